@@ -1,0 +1,1 @@
+//! Reads manifests as people save them, and writes private files safely.

@@ -1,0 +1,1 @@
+//! What a snapshot says about Argo CD: its installs, owners and destinations.

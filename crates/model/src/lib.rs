@@ -1,0 +1,1 @@
+//! Kubernetes and Argo CD objects as plain data, with no I/O.

@@ -1,0 +1,1 @@
+//! Plans as data, and the one place that journals and applies them.

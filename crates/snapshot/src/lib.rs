@@ -1,0 +1,1 @@
+//! Collects what rules ask for from a cluster, files or a capture.

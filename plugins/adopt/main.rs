@@ -1,0 +1,3 @@
+//! `kubectl argo-adopt`.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Hands existing objects to a Helm release.

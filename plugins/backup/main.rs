@@ -1,0 +1,3 @@
+//! `kubectl argo-backup`.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Saves and restores Argo CD's state.

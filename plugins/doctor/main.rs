@@ -1,0 +1,3 @@
+//! `kubectl argo-doctor`.
+
+fn main() {}

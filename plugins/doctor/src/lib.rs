@@ -1,0 +1,1 @@
+//! Checks the Argo CD install itself.

@@ -1,0 +1,3 @@
+//! `kubectl argo-explain`.
+
+fn main() {}

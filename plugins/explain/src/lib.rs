@@ -1,0 +1,1 @@
+//! Explains why an Application is OutOfSync or Unknown.

@@ -1,0 +1,3 @@
+//! `kubectl argo-ingress`.
+
+fn main() {}

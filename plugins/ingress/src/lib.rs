@@ -1,0 +1,1 @@
+//! Finds conflicting routes, and says who wins.

@@ -1,0 +1,3 @@
+//! `kubectl argo-repoint`.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Finds dead revisions, and moves Applications to another.

@@ -1,0 +1,3 @@
+//! `kubectl argo-strays`.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Finds the Applications that nothing watches or owns.

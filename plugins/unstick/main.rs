@@ -1,0 +1,3 @@
+//! `kubectl argo-unstick`.
+
+fn main() {}

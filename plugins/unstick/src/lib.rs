@@ -1,0 +1,1 @@
+//! Finds why a deletion is stuck, and frees it.

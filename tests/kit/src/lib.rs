@@ -1,0 +1,1 @@
+//! Starts labs and runs the real binaries for the end-to-end tests.
