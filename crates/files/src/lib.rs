@@ -1,1 +1,24 @@
 //! Reads manifests as people save them, and writes private files safely.
+//!
+//! Input goes through four stages: `encoding` turns bytes into text, `banner` cuts away what Helm prints around
+//! its manifests, `json` or `yaml` parses the rest, and `objects` picks out the Kubernetes objects.
+//!
+//! No error or reason from this crate quotes its input, since any file may hold a Secret.
+
+mod banner;
+mod document;
+mod encoding;
+mod error;
+mod folder;
+mod input;
+mod json;
+pub mod limits;
+mod objects;
+mod write;
+mod yaml;
+
+pub use document::{Document, Loaded, Origin, PassedOver};
+pub use error::FileError;
+pub use input::{STDIN, parse, parse_value, read};
+pub use write::{PrivateFile, replace_contents, write_private};
+pub use yaml::to_yaml;
