@@ -1,1 +1,25 @@
-//! Starts labs and runs the real binaries for the end-to-end tests.
+//! What the end-to-end tests stand on: a [`Lab`] with a real API server and a real Argo CD, and a
+//! [`Plugin`] that runs a real binary as a user would. See `docs/testing.md`.
+//!
+//! Every helper panics, with what it saw, when it cannot do its job: in a test that is the report.
+
+mod api;
+mod argocd;
+mod args;
+mod audit;
+mod git;
+mod lab;
+mod objects;
+mod output;
+mod plugin;
+mod terminal;
+mod users;
+mod wait;
+
+pub use args::Args;
+pub use git::Repo;
+pub use lab::{Lab, LabOptions};
+pub use output::Output;
+pub use plugin::{Plugin, Run};
+pub use terminal::Terminal;
+pub use wait::{await_some, await_that};
