@@ -1,1 +1,39 @@
 //! Kubernetes and Argo CD objects as plain data, with no I/O.
+//!
+//! Objects are read into [`View`]s: slim structs that keep only the fields that rules use. Secrets are dropped or
+//! redacted while a view is parsed, so that nothing later in the pipeline can leak one.
+
+pub mod application;
+pub mod application_set;
+pub mod config;
+pub mod failure;
+pub mod kinds;
+pub mod names;
+pub mod pattern;
+pub mod project;
+pub mod quantity;
+pub mod redact;
+pub mod text;
+pub mod tracking;
+pub mod workload;
+
+mod annotations;
+mod managed_fields;
+mod meta;
+mod reference;
+mod selector;
+mod view;
+
+pub use application::Application;
+pub use application_set::ApplicationSet;
+pub use config::{ConfigMap, SecretKeys};
+pub use jiff::{SignedDuration, Timestamp};
+pub use kinds::Kind;
+pub use managed_fields::ManagedFields;
+pub use meta::{Condition, Meta, Object, OwnerReference};
+pub use project::AppProject;
+pub use redact::Redacted;
+pub use reference::ObjectRef;
+pub use selector::Selector;
+pub use view::{KindView, View, decode};
+pub use workload::{Pod, Workload};

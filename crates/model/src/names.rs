@@ -1,0 +1,58 @@
+//! The annotations, labels and finalizers that Argo CD, Helm and Kubernetes give a meaning to.
+
+/// Makes the controller delete an Application's resources before the Application itself.
+pub const RESOURCES_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+/// Holds an Application until its PreDelete hooks have run.
+pub const PRE_DELETE_FINALIZER: &str = "pre-delete-finalizer.argocd.argoproj.io";
+/// Holds an Application until its PostDelete hooks have run.
+pub const POST_DELETE_FINALIZER: &str = "post-delete-finalizer.argocd.argoproj.io";
+/// Holds a sync hook until the controller has seen its result.
+pub const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";
+
+/// Asks the controller to compare an Application again; it removes the annotation when it has.
+pub const REFRESH: &str = "argocd.argoproj.io/refresh";
+/// Pauses an Application, or every Application of a cluster.
+pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
+/// Names the Application that owns an object.
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+/// Comma-separated sync options of one object.
+pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+/// Comma-separated comparison options of an Application or one object.
+pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
+/// Orders objects within a sync, and in reverse within a deletion.
+pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
+/// The phases in which an object runs as a hook.
+pub const HOOK: &str = "argocd.argoproj.io/hook";
+/// When a person approved deleting the resources that ask for confirmation.
+pub const DELETION_APPROVED: &str = "argocd.argoproj.io/deletion-approved";
+/// Marks a Secret as a cluster, a repository or repository credentials.
+pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+
+/// The Helm release that owns an object.
+pub const HELM_RELEASE_NAME: &str = "meta.helm.sh/release-name";
+/// The namespace of that release.
+pub const HELM_RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+/// `keep` spares an object from both Helm's uninstall and Argo CD's cascade.
+pub const HELM_RESOURCE_POLICY: &str = "helm.sh/resource-policy";
+/// The phases in which an object runs as a Helm hook.
+pub const HELM_HOOK: &str = "helm.sh/hook";
+/// A whole copy of the object, secrets included. Views keep its key and drop its value.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The server address by which Argo CD means the cluster that it runs in.
+pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
+/// The default name of that cluster.
+pub const IN_CLUSTER_NAME: &str = "in-cluster";
+
+/// The prefix of the annotations that these plugins write, to resume work that was interrupted.
+pub const OWN_PREFIX: &str = "kubectl-argo/";
+
+/// Whether this finalizer starts a cascade. With any other suffix it is nobody's.
+pub fn is_cascade_finalizer(finalizer: &str) -> bool {
+    matches!(finalizer.strip_prefix(RESOURCES_FINALIZER), Some("" | "/foreground" | "/background"))
+}
+
+/// Whether this is one of the finalizers that Argo CD puts on, or reads from, its own kinds.
+pub fn is_argocd_finalizer(finalizer: &str) -> bool {
+    [RESOURCES_FINALIZER, PRE_DELETE_FINALIZER, POST_DELETE_FINALIZER].iter().any(|own| finalizer.starts_with(own))
+}

@@ -1,0 +1,76 @@
+//! Argo CD's AppProject.
+
+use serde::{Deserialize, Serialize};
+
+use crate::application::Destination;
+use crate::{Meta, Redacted, kinds, view};
+
+/// An AppProject, without its roles and their tokens.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AppProject {
+    /// Its metadata.
+    pub metadata: Meta,
+    /// What it permits.
+    pub spec: ProjectSpec,
+}
+
+view!(AppProject, "project", kinds::APP_PROJECT);
+
+/// What a project permits. Most entries are globs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ProjectSpec {
+    /// Repositories that its Applications may read.
+    pub source_repos: Vec<Redacted>,
+    /// Namespaces, besides Argo CD's own, that its Applications may live in.
+    pub source_namespaces: Vec<String>,
+    /// Where its Applications may deploy.
+    pub destinations: Vec<Destination>,
+    /// Cluster-scoped kinds that are allowed; none by default.
+    pub cluster_resource_whitelist: Vec<KindPattern>,
+    /// Cluster-scoped kinds that are denied.
+    pub cluster_resource_blacklist: Vec<KindPattern>,
+    /// Namespaced kinds that are allowed; all if not set.
+    pub namespace_resource_whitelist: Option<Vec<KindPattern>>,
+    /// Namespaced kinds that are denied.
+    pub namespace_resource_blacklist: Vec<KindPattern>,
+    /// When syncs may run.
+    pub sync_windows: Vec<SyncWindow>,
+}
+
+/// Globs of a group, a kind and perhaps a name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct KindPattern {
+    /// The API group.
+    pub group: String,
+    /// The kind.
+    pub kind: String,
+    /// Empty for every name.
+    pub name: String,
+}
+
+/// A recurring span of time in which syncs are allowed or denied.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SyncWindow {
+    /// `allow` or `deny`.
+    pub kind: String,
+    /// When it opens, as a cron expression.
+    pub schedule: String,
+    /// How long it stays open, as a Go duration.
+    pub duration: String,
+    /// Empty for UTC.
+    pub time_zone: String,
+    /// Globs of Application names.
+    pub applications: Vec<String>,
+    /// Globs of destination namespaces.
+    pub namespaces: Vec<String>,
+    /// Globs of destination clusters.
+    pub clusters: Vec<String>,
+    /// Whether a person may still sync.
+    pub manual_sync: bool,
+    /// Whether all of the lists must match, rather than any.
+    pub and_operator: bool,
+}
