@@ -1,0 +1,193 @@
+//! Reads collections, one item at a time. A list is whole or it is an error.
+
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
+
+use super::{
+    ApiError, Client, Shape,
+    client::with_query,
+    decode,
+    list_splitter::{ListSplitter, SplitError},
+    retry::{Cause, Failure, Retries},
+    transport::{Call, Deadline, JSON},
+};
+
+const PAGE_SIZE: &str = "500";
+/// A list that keeps delivering may take this many request timeouts in all.
+const TIMEOUTS_PER_LIST: u32 = 10;
+
+/// What to list.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ListOptions {
+    /// How much of each item.
+    pub shape: Shape,
+    /// As kubectl's `-l`.
+    pub label_selector: Option<String>,
+    /// As kubectl's `--field-selector`.
+    pub field_selector: Option<String>,
+    /// Answer from the API server's cache, which is several times faster but may be stale.
+    /// Otherwise the list is consistent, and read in pages.
+    pub cached: bool,
+}
+
+/// A list without its items.
+#[derive(Deserialize)]
+struct Envelope {
+    /// Must be there, or any object would pass for an empty list. An empty metadata list has `null`.
+    #[serde(rename = "items", deserialize_with = "Option::deserialize")]
+    _items: Option<Vec<IgnoredAny>>,
+    #[serde(default)]
+    metadata: Paging,
+}
+
+#[derive(Default, Deserialize)]
+struct Paging {
+    #[serde(rename = "continue")]
+    next_page: Option<String>,
+}
+
+/// Where the items of a list go.
+trait Sink {
+    fn accept(&mut self, path: &str, json: &[u8]) -> Result<(), ApiError>;
+
+    /// Forgets the items so far, so that the list can start again. Returns whether that was possible.
+    fn rewind(&mut self) -> bool;
+}
+
+impl<T: DeserializeOwned> Sink for Vec<T> {
+    fn accept(&mut self, path: &str, json: &[u8]) -> Result<(), ApiError> {
+        self.push(decode::from_json(path, json)?);
+        Ok(())
+    }
+
+    fn rewind(&mut self) -> bool {
+        self.clear();
+        true
+    }
+}
+
+struct Visitor<'a, T> {
+    visit: &'a mut dyn FnMut(T),
+    visited: bool,
+}
+
+impl<T: DeserializeOwned> Sink for Visitor<'_, T> {
+    fn accept(&mut self, path: &str, json: &[u8]) -> Result<(), ApiError> {
+        self.visited = true;
+        (self.visit)(decode::from_json(path, json)?);
+        Ok(())
+    }
+
+    fn rewind(&mut self) -> bool {
+        !self.visited
+    }
+}
+
+impl Client {
+    /// Every item of the collection at `path`. Items of built-in kinds carry no `apiVersion` or `kind`.
+    ///
+    /// If the body breaks off or the continue token expires, the list starts again.
+    pub async fn list<T: DeserializeOwned>(&self, path: &str, options: &ListOptions) -> Result<Vec<T>, ApiError> {
+        let mut items = Vec::new();
+        self.list_into(path, options, &mut items).await?;
+        Ok(items)
+    }
+
+    /// Hands each item of the collection at `path` to `visit` as it arrives, and keeps none.
+    ///
+    /// No item is visited twice. So once one has been, a body that breaks off is an error, and so is an expired
+    /// continue token (`Rejected` with code 410); the caller must then discard what it has seen.
+    pub async fn for_each<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        options: &ListOptions,
+        mut visit: impl FnMut(T),
+    ) -> Result<(), ApiError> {
+        self.list_into(path, options, &mut Visitor { visit: &mut visit, visited: false }).await
+    }
+
+    async fn list_into(&self, path: &str, options: &ListOptions, sink: &mut impl Sink) -> Result<(), ApiError> {
+        let _slot = self.transport.take_slot().await?;
+        let overall = Deadline::after(self.transport.timeout * TIMEOUTS_PER_LIST);
+        let mut restarts = Retries::new(true);
+        let mut paged = !options.cached;
+        let mut token = None;
+        loop {
+            let call = page_call(path, options, paged, token.as_deref());
+            let body = match self.open_page(&call, overall).await {
+                // Starting again in pages could expire again; one unpaged request cannot.
+                Err(ApiError::Rejected { code: 410, .. }) if token.is_some() && sink.rewind() => {
+                    (paged, token) = (false, None);
+                    continue;
+                }
+                outcome => outcome?,
+            };
+            match self.read_page(path, body, overall, sink).await {
+                Ok(None) => return Ok(()),
+                Ok(next) if next == token => return Err(ApiError::malformed(path, "its pages never end")),
+                Ok(next) => token = next,
+                Err(failure) if sink.rewind() => {
+                    restarts.wait(failure, overall.at).await?;
+                    token = None;
+                }
+                Err(failure) => return Err(failure.error),
+            }
+        }
+    }
+
+    /// The server may be silent for one timeout at a time.
+    fn next_deadline(&self, overall: Deadline) -> Deadline {
+        Deadline::after(self.transport.timeout).or_sooner(overall)
+    }
+
+    async fn open_page(&self, call: &Call, overall: Deadline) -> Result<kube::client::Body, ApiError> {
+        let deadline = self.next_deadline(overall);
+        let mut retries = Retries::new(true);
+        loop {
+            match self.transport.open(call, deadline).await {
+                Ok(body) => return Ok(body),
+                Err(failure) => retries.wait(failure, deadline.at).await?,
+            }
+        }
+    }
+
+    /// Reads one page into `sink`, and returns the token of the next.
+    async fn read_page(
+        &self,
+        path: &str,
+        mut body: kube::client::Body,
+        overall: Deadline,
+        sink: &mut impl Sink,
+    ) -> Result<Option<String>, Failure> {
+        let unsplittable = |error: SplitError| Failure {
+            cause: if error == SplitError::CutShort { Cause::Passing } else { Cause::Lasting },
+            error: ApiError::malformed(path, error.to_string()),
+        };
+        let mut splitter = ListSplitter::default();
+        while let Some(chunk) = self.transport.next_chunk(&mut body, self.next_deadline(overall)).await? {
+            let mut unread = chunk.as_ref();
+            while let Some(item) = splitter.next_item(&mut unread).map_err(unsplittable)? {
+                sink.accept(path, item)?;
+            }
+        }
+        let envelope: Envelope = decode::from_json(path, &splitter.finish().map_err(unsplittable)?)?;
+        Ok(envelope.metadata.next_page.filter(|token| !token.is_empty()))
+    }
+}
+
+fn page_call(path: &str, options: &ListOptions, paged: bool, token: Option<&str>) -> Call {
+    let parameters = [
+        ("labelSelector", options.label_selector.as_deref()),
+        ("fieldSelector", options.field_selector.as_deref()),
+        ("resourceVersion", (options.cached && token.is_none()).then_some("0")),
+        ("limit", paged.then_some(PAGE_SIZE)),
+        ("continue", token),
+    ];
+    let accept = match options.shape {
+        Shape::Full => JSON,
+        Shape::Metadata => "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json",
+    };
+    Call::get(with_query(path, &parameters), accept)
+}
