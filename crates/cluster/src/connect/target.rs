@@ -160,6 +160,10 @@ fn parse_server(address: &str, tls: bool) -> Result<Url, ConnectError> {
     let address = without_credentials(address);
     let scheme = if tls { "https" } else { "http" };
     let address = if address.contains("://") { address } else { format!("{scheme}://{address}") };
+    // The URL parser would skip the extra slash and take the path for a host.
+    if address.contains(":///") {
+        return Err(ConnectError::InvalidServer { reason: "empty host".to_owned() });
+    }
     let url = Url::parse(&address).map_err(|error| ConnectError::InvalidServer { reason: error.to_string() })?;
     match url.scheme() {
         "http" | "https" => Ok(url),
