@@ -96,6 +96,7 @@ pub(crate) fn pki() -> &'static Pki {
         let ((server, server_key), (client, client_key)) = (issue(), issue());
         let mut roots = RootCertStore::empty();
         roots.add(authority.der().clone()).unwrap();
+        #[allow(deprecated, reason = "ring is the provider that kube builds with")]
         let provider = || Arc::new(rustls::crypto::ring::default_provider());
         let config = |verifier| {
             let key = server_key.serialize_der().try_into().unwrap();
