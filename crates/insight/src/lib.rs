@@ -1,1 +1,31 @@
 //! What a snapshot says about Argo CD: its installs, owners and destinations.
+//!
+//! Everything here is a pure function of a [`argo_snapshot::Snapshot`], asks only for named or labelled objects, and
+//! does what it can for a user who may read a single namespace. Call [`installs`] once per analysis and pass it on.
+
+mod attention;
+mod clusters;
+mod component;
+mod destination;
+mod discover;
+mod find;
+mod install;
+mod parent;
+mod permits;
+mod setting;
+mod watch;
+
+#[cfg(test)]
+mod tests;
+
+pub use attention::Attention;
+pub use clusters::{Cluster, Clusters};
+pub use component::{Component, Role};
+pub use destination::destination;
+pub use discover::{installs, installs_near};
+pub use find::{find_app, home_namespace, split_app_argument};
+pub use install::{Basis, DEFAULT_HOME, Install, Installs, PARAMETERS, SETTINGS};
+pub use parent::{Parent, Revert, parent_of};
+pub use permits::Permits;
+pub use setting::{Origin, Parameter, Setting, setting, started_at};
+pub use watch::{PendingRestart, Watch};

@@ -9,6 +9,8 @@ pub const DEFAULT_LABEL: &str = "app.kubernetes.io/instance";
 /// Tells apart the marks of several Argo CDs that deploy to one cluster.
 pub const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
 
+/// The name under which Argo CD applies objects.
+const FIELD_MANAGER: &str = "argocd-controller";
 const MAX_LABEL_LENGTH: usize = 63;
 
 /// Where the mark is written: `application.resourceTrackingMethod` in argocd-cm.
@@ -120,7 +122,10 @@ impl Tracking {
     fn label_mark<'a>(&self, meta: &'a Meta) -> Option<Mark<'a>> {
         let instance = meta.label(&self.label_key).filter(|instance| !instance.is_empty())?;
         let may_be_helms = self.label_key == DEFAULT_LABEL && meta.annotation(names::HELM_RELEASE_NAME).is_some();
-        Some(if self.method == Method::Label && !may_be_helms { Mark::Owner(instance) } else { Mark::Hint(instance) })
+        let path = ["metadata", "labels", &self.label_key];
+        let is_argo_cds =
+            self.method == Method::Label || meta.managers_of(&path).any(|entry| entry.manager == FIELD_MANAGER);
+        Some(if is_argo_cds && !may_be_helms { Mark::Owner(instance) } else { Mark::Hint(instance) })
     }
 }
 

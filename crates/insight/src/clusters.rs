@@ -1,0 +1,102 @@
+//! The clusters that are registered with an Argo CD. Their credentials are never read.
+
+use std::collections::HashMap;
+
+use argo_model::application::{Destination, go_bool};
+use argo_model::{Meta, kinds, names, redact, view};
+use argo_snapshot::{Read, Scope, Snapshot};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+
+const CLUSTER_SECRETS: &str = "argocd.argoproj.io/secret-type=cluster";
+
+/// A cluster Secret, reduced to its name and address.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "ClusterSecret")]
+pub struct Cluster {
+    /// The Secret's metadata.
+    pub metadata: Meta,
+    /// What a destination's `name` refers to.
+    pub name: String,
+    /// What a destination's `server` refers to, with no final slash.
+    pub server: String,
+}
+
+view!(Cluster, "registered-cluster", kinds::SECRET);
+
+impl Cluster {
+    /// Whether the Secret tells the controller to leave every Application of this cluster alone.
+    pub fn is_paused(&self) -> bool {
+        self.metadata.annotation(names::SKIP_RECONCILE).and_then(go_bool) == Some(true)
+    }
+}
+
+/// A Secret from a cluster or a manifest, or a [`Cluster`] from a capture.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ClusterSecret {
+    metadata: Meta,
+    data: Identity,
+    string_data: Identity,
+    name: Option<String>,
+    server: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Identity {
+    name: Option<String>,
+    server: Option<String>,
+}
+
+impl From<ClusterSecret> for Cluster {
+    fn from(ClusterSecret { metadata, data, string_data, name, server }: ClusterSecret) -> Self {
+        let decoded = |encoded: Option<String>| String::from_utf8(BASE64_STANDARD.decode(encoded?).ok()?).ok();
+        let name = name.or(string_data.name).or_else(|| decoded(data.name)).unwrap_or_default();
+        let server = server.or(string_data.server).or_else(|| decoded(data.server)).unwrap_or_default();
+        Self { metadata, name, server: redact::url(server.trim_end_matches('/')) }
+    }
+}
+
+/// The cluster Secrets of one Argo CD.
+#[derive(Clone, Debug, Default)]
+pub struct Clusters<'a> {
+    all: &'a [Cluster],
+    by_server: HashMap<&'a str, &'a Cluster>,
+    by_name: HashMap<&'a str, &'a Cluster>,
+}
+
+impl<'a> Clusters<'a> {
+    /// Reads those in `home`. Many users may not, so treat a gap as missing detail where you can.
+    pub fn of(snapshot: Snapshot<'a>, home: &str) -> Read<Self> {
+        let all = snapshot.current().list::<Cluster>(&Scope::namespace(home).labelled(CLUSTER_SECRETS))?;
+        Ok(Self {
+            all,
+            by_server: all.iter().map(|cluster| (cluster.server.as_str(), cluster)).collect(),
+            by_name: all.iter().map(|cluster| (cluster.name.as_str(), cluster)).collect(),
+        })
+    }
+
+    /// Each of them. The cluster that Argo CD runs in needs no Secret.
+    pub fn all(&self) -> &'a [Cluster] {
+        self.all
+    }
+
+    /// The Secret that a destination refers to.
+    pub fn find(&self, destination: &Destination) -> Option<&'a Cluster> {
+        if destination.server.is_empty() {
+            self.by_name.get(destination.name.as_str()).copied()
+        } else {
+            self.by_server.get(destination.server.trim_end_matches('/')).copied()
+        }
+    }
+
+    /// The destination with both its server and its name, or `None` if it is not registered.
+    pub fn complete(&self, destination: &Destination) -> Option<Destination> {
+        let (server, name) = match self.find(destination) {
+            Some(cluster) => (cluster.server.as_str(), cluster.name.as_str()),
+            None if destination.is_in_cluster() => (names::IN_CLUSTER_SERVER, names::IN_CLUSTER_NAME),
+            None => return None,
+        };
+        Some(Destination { server: server.into(), name: name.into(), namespace: destination.namespace.clone() })
+    }
+}
