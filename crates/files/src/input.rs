@@ -58,6 +58,24 @@ pub fn parse_value(text: &str) -> Result<Value, FileError> {
     first_value(text).map_err(|fault| fault.in_file(""))
 }
 
+/// Reads one file whole, or standard input for `-`, for a format that is not manifests.
+///
+/// # Errors
+/// If it cannot be read, or is past the size limit.
+pub fn read_raw(path: &Path) -> Result<Vec<u8>, FileError> {
+    let name = if is_stdin(path) { STDIN.to_owned() } else { path.display().to_string() };
+    let bytes = if is_stdin(path) { read_bounded(io::stdin().lock(), 0) } else { read_bytes(path) };
+    bytes.map_err(|error| FileError::whole(&name, format!("cannot be read: {error}")))
+}
+
+/// Decodes UTF-8 or UTF-16, and drops byte-order marks. `file` only names the input in errors.
+///
+/// # Errors
+/// If the bytes are not text.
+pub fn decode_text<'a>(file: &str, bytes: &'a [u8]) -> Result<std::borrow::Cow<'a, str>, FileError> {
+    encoding::decode(bytes).map_err(|fault| fault.in_file(file))
+}
+
 fn first_value(text: &str) -> Result<Value, Fault> {
     let text = encoding::decode(text.as_bytes())?;
     let Some(document) = yaml::Documents::new(Section { text: &text, lines_before: 0 }).next_document()? else {
@@ -85,8 +103,7 @@ fn read_folder(path: &Path, name: &str) -> Result<Loaded, FileError> {
 }
 
 fn read_file(path: &Path, name: &str) -> Result<Loaded, FileError> {
-    let bytes = if is_stdin(path) { read_bounded(io::stdin().lock(), 0) } else { read_bytes(path) };
-    let bytes = bytes.map_err(|error| FileError::whole(name, format!("cannot be read: {error}")))?;
+    let bytes = read_raw(path)?;
     let objects = objects_in(name, &bytes).map_err(|mut error| {
         if encoding::decode(&bytes).is_ok_and(|text| folder::uses_helm_templating(&text)) {
             error.reason = folder::TEMPLATE.to_owned();

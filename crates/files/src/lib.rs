@@ -19,6 +19,6 @@ mod yaml;
 
 pub use document::{Document, Loaded, Origin, PassedOver};
 pub use error::FileError;
-pub use input::{STDIN, parse, parse_value, read};
+pub use input::{STDIN, decode_text, parse, parse_value, read, read_raw};
 pub use write::{PrivateFile, replace_contents, write_private};
 pub use yaml::to_yaml;
