@@ -1,0 +1,128 @@
+//! A snapshot saved to a file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use argo_files::Document;
+use argo_model::{ObjectRef, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::query::{Answer, AnyQuery};
+use crate::{Cause, Connection, Gap, Mode, Placement, Read, Store};
+
+const GROUP: &str = "kubectl-argo/";
+const API_VERSION: &str = "kubectl-argo/v1";
+const KIND: &str = "Capture";
+
+/// Every query of one run with its answer, and the moment and the question that they belong to.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Capture {
+    api_version: String,
+    kind: String,
+    /// The plugin that made it.
+    pub plugin: String,
+    /// The arguments that said what to look at.
+    #[serde(default)]
+    pub arguments: Vec<String>,
+    taken_at: Timestamp,
+    mode: Mode,
+    connection: Connection,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    placements: Vec<(ObjectRef, Placement)>,
+    answers: BTreeMap<String, Box<RawValue>>,
+    #[serde(default)]
+    gaps: BTreeMap<String, Gap>,
+}
+
+impl Capture {
+    /// Saves what a store has collected, readable by the user alone.
+    pub fn write(store: &Store, plugin: &str, arguments: &[String], path: &Path) -> anyhow::Result<()> {
+        let (mut answers, mut gaps) = (BTreeMap::new(), BTreeMap::new());
+        for (key, answer) in &store.answers {
+            match answer {
+                Ok(answer) => drop(answers.insert(key.clone(), (**answer).to_json()?)),
+                Err(gap) => drop(gaps.insert(key.clone(), gap.clone())),
+            }
+        }
+        // A capture is made to be passed on, so it names only the clusters that were read.
+        let mut connection = store.connection.clone();
+        connection.contexts.retain(|context| {
+            let suffix = format!(" at {}", context.name);
+            context.name == store.connection.context || store.answers.keys().any(|key| key.ends_with(&suffix))
+        });
+        let capture = Self {
+            api_version: API_VERSION.into(),
+            kind: KIND.into(),
+            plugin: plugin.into(),
+            arguments: arguments.into(),
+            taken_at: store.now,
+            mode: store.mode,
+            connection,
+            placements: store.placements.clone().into_iter().collect(),
+            answers,
+            gaps,
+        };
+        let mut json = serde_json::to_vec_pretty(&capture)?;
+        json.push(b'\n');
+        argo_files::write_private(path, &json, true)
+            .with_context(|| format!("cannot write the capture {}", path.display()))
+    }
+
+    /// Checks that writing a capture here would replace nothing but an earlier capture.
+    pub fn check_destination(path: &Path) -> anyhow::Result<()> {
+        let is_occupied = path.metadata().is_ok_and(|file| file.len() > 0 || !file.is_file());
+        let is_capture = || {
+            path.is_file()
+                && argo_files::read(&[path.to_owned()])
+                    .is_ok_and(|loaded| loaded.documents.iter().any(Self::is_capture))
+        };
+        if is_occupied && !is_capture() {
+            bail!("{} exists and is not a capture, so it was left alone; give --capture another name", path.display());
+        }
+        Ok(())
+    }
+
+    /// Whether a document from `-f` is a capture.
+    pub fn is_capture(document: &Document) -> bool {
+        document.kind == KIND && document.api_version.starts_with(GROUP)
+    }
+
+    /// Reads a capture.
+    pub fn parse(document: &Document) -> anyhow::Result<Self> {
+        let file = &document.origin.file;
+        if document.api_version != API_VERSION {
+            bail!(
+                "{file} is a capture of version {}, made by a newer release; upgrade to read it",
+                document.api_version
+            );
+        }
+        argo_model::decode(document.json.get())
+            .map_err(|reason| anyhow::anyhow!("the capture {file} is damaged: {reason}"))
+    }
+
+    pub(crate) fn restore(&self, store: &mut Store) {
+        store.now = self.taken_at;
+        store.mode = self.mode;
+        store.connection = self.connection.clone();
+        store.placements = self.placements.iter().cloned().collect();
+    }
+
+    pub(crate) fn answer(&self, key: &str, query: &dyn AnyQuery) -> Read<Box<dyn Answer>> {
+        if let Some(json) = self.answers.get(key) {
+            return query
+                .parse(json.get())
+                .map_err(|reason| Gap::failed(format_args!("the capture's `{key}` is damaged: {reason}")));
+        }
+        Err(self.gaps.get(key).cloned().unwrap_or_else(|| {
+            let command = [self.plugin.as_str()].into_iter().chain(self.arguments.iter().map(String::as_str));
+            let command = command.collect::<Vec<_>>().join(" ");
+            Gap::new(
+                Cause::NotCaptured,
+                format_args!("the capture was made for `kubectl {command}`, which had no need of `{key}`"),
+            )
+        }))
+    }
+}

@@ -1,0 +1,249 @@
+//! The two queries for Kubernetes objects: one by name, and a list.
+
+use std::fmt::Write;
+use std::marker::PhantomData;
+
+use argo_cluster::{ApiError, ListOptions, Shape, encode_segment};
+use argo_model::{Kind, Object, ObjectRef, Selector, View, decode};
+use futures::future::try_join_all;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{Cause, Fetch, Freshness, Gap, Query, Read, ReadExt, manifests};
+
+/// Which objects of a kind to list. The default is all of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Scope {
+    /// Only this namespace.
+    pub namespace: Option<String>,
+    /// Only objects with these labels.
+    pub labels: Option<Selector>,
+    /// Only objects of this name, in whichever namespace.
+    pub name: Option<String>,
+}
+
+impl Scope {
+    /// Every object in every namespace.
+    pub fn all() -> Self {
+        Self::default()
+    }
+
+    /// Every object in one namespace.
+    pub fn namespace(namespace: &str) -> Self {
+        Self { namespace: Some(namespace.to_owned()), ..Self::default() }
+    }
+
+    /// Narrows by a label selector that is written in the source.
+    ///
+    /// # Panics
+    /// If it is not a selector. One that a user or a cluster supplies goes in [`Self::labels`], parsed.
+    #[must_use]
+    pub fn labelled(self, selector: &'static str) -> Self {
+        Self { labels: Some(selector.parse().expect("a literal selector is well formed")), ..self }
+    }
+
+    /// Narrows to one name.
+    #[must_use]
+    pub fn named(self, name: &str) -> Self {
+        Self { name: Some(name.to_owned()), ..self }
+    }
+
+    fn admits(&self, object: &ObjectRef) -> bool {
+        self.namespace.as_ref().is_none_or(|namespace| object.namespace.is_empty() || *namespace == object.namespace)
+            && self.name.as_ref().is_none_or(|name| *name == object.name)
+    }
+}
+
+/// The URL path of a kind's objects. An empty namespace means all of them, and an empty name the collection.
+pub fn api_path(kind: &Kind, namespace: &str, name: &str) -> String {
+    let root = if kind.group.is_empty() { "/api".to_owned() } else { format!("/apis/{}", encode_segment(&kind.group)) };
+    let mut path = format!("{root}/{}", encode_segment(&kind.version));
+    if kind.namespaced && !namespace.is_empty() {
+        let _ = write!(path, "/namespaces/{}", encode_segment(namespace));
+    }
+    let _ = write!(path, "/{}", encode_segment(&kind.plural));
+    if !name.is_empty() {
+        let _ = write!(path, "/{}", encode_segment(name));
+    }
+    path
+}
+
+/// One object, as the view `T`.
+pub struct Get<T> {
+    kind: Kind,
+    object: ObjectRef,
+    view: PhantomData<T>,
+}
+
+impl<T: View> Get<T> {
+    /// Asks for an object. The namespace is ignored if the kind has none.
+    pub fn new(kind: &Kind, namespace: &str, name: &str) -> Self {
+        Self { kind: kind.clone(), object: kind.object(namespace, name), view: PhantomData }
+    }
+}
+
+impl<T: View> Query for Get<T> {
+    type Answer = Option<T>;
+
+    fn key(&self) -> String {
+        format!("get {} {} as {}", qualified(&self.kind), self.object.qualified_name(), T::NAME)
+    }
+
+    async fn fetch(&self, from: Fetch<'_>) -> Read<Option<T>> {
+        let json = from.json(&self.kind, &self.object, shape::<T>()).await?;
+        json.map(|json| decode(&json).map_err(|reason| malformed(from, &self.object, &reason))).transpose()
+    }
+}
+
+/// The objects of a kind, as the view `T`, sorted by namespace and name.
+pub struct List<T> {
+    kind: Kind,
+    scope: Scope,
+    view: PhantomData<T>,
+}
+
+impl<T: View> List<T> {
+    /// Asks for a list. The scope's namespace is ignored if the kind has none.
+    pub fn new(kind: &Kind, scope: &Scope) -> Self {
+        let namespace = scope.namespace.clone().filter(|_| kind.namespaced);
+        Self { kind: kind.clone(), scope: Scope { namespace, ..scope.clone() }, view: PhantomData }
+    }
+
+    async fn live(&self, from: Fetch<'_>) -> Read<Vec<T>> {
+        let Scope { namespace, labels, name } = &self.scope;
+        let escaped = |name: &String| name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+        let options = ListOptions {
+            shape: shape::<T>(),
+            label_selector: labels.as_ref().map(Selector::to_string),
+            field_selector: name.as_ref().map(|name| format!("metadata.name={}", escaped(name))),
+            cached: from.freshness == Freshness::Cached,
+        };
+        let path = api_path(&self.kind, namespace.as_deref().unwrap_or_default(), "");
+        let items = from.request(async |client| client.list::<Item<T>>(&path, &options).await).await?;
+        let items = items.map_err(|error| unread(&self.kind, error))?.into_iter();
+        items.map(|Item(item)| item.map_err(|bad| malformed(from, &self.kind.object(&bad.0, &bad.1), &bad.2))).collect()
+    }
+}
+
+impl<T: View> Query for List<T> {
+    type Answer = Vec<T>;
+
+    fn key(&self) -> String {
+        let Scope { namespace, labels, name } = &self.scope;
+        let mut key = format!("list {}", qualified(&self.kind));
+        let labels = labels.as_ref().map(Selector::to_string);
+        for (word, value) in [("in", namespace), ("labelled", &labels), ("named", name)] {
+            if let Some(value) = value {
+                let _ = write!(key, " {word} {value}");
+            }
+        }
+        format!("{key} as {}", T::NAME)
+    }
+
+    async fn fetch(&self, from: Fetch<'_>) -> Read<Vec<T>> {
+        let Some(manifests) = from.manifests() else { return self.live(from).await.map(sorted) };
+        let declared: Vec<_> = manifests.of_kind(&self.kind).filter(|(object, _)| self.scope.admits(object)).collect();
+        let mut items = if !from.is_live() {
+            manifests.require(&self.kind).map(|()| Vec::new())?
+        } else if declared.is_empty() {
+            self.live(from).await?
+        } else {
+            self.live(from).await.or_empty()?
+        };
+        items.retain(|item| manifests.json(&self.kind.object(&item.meta().namespace, &item.meta().name)).is_none());
+        let reads = declared.iter().map(|(object, _)| async move {
+            Get::<T>::new(&self.kind, &object.namespace, &object.name).fetch(from).await
+        });
+        let is_selected =
+            |item: &T| self.scope.labels.as_ref().is_none_or(|labels| labels.matches(&item.meta().labels));
+        items.extend(try_join_all(reads).await?.into_iter().flatten().filter(is_selected));
+        Ok(sorted(items))
+    }
+}
+
+impl Fetch<'_> {
+    /// A whole object, secrets and all, from the files or the cluster: for a [`Query`] to reduce, never to return.
+    pub async fn whole_object(self, kind: &Kind, namespace: &str, name: &str) -> Read<Option<Value>> {
+        let object = kind.object(namespace, name);
+        let json = self.json(kind, &object, Shape::Full).await?;
+        json.map(|json| decode(&json).map_err(|reason| malformed(self, &object, &reason))).transpose()
+    }
+
+    async fn json(self, kind: &Kind, object: &ObjectRef, shape: Shape) -> Read<Option<Box<str>>> {
+        let Some(manifests) = self.manifests() else { return self.live_json(kind, object, shape).await };
+        match manifests.json(object) {
+            None if self.is_live() => self.live_json(kind, object, shape).await,
+            None => manifests.require(kind).map(|()| None),
+            Some(json) if self.is_live() => {
+                let live = self.live_json(kind, object, shape).await.or_empty()?;
+                let parse = |json: &str| serde_json::from_str::<Value>(json).unwrap_or_default();
+                Ok(Some(
+                    manifests::overlay(parse(json), &parse(live.as_deref().unwrap_or_default())).to_string().into(),
+                ))
+            }
+            Some(json) => Ok(Some(json.into())),
+        }
+    }
+
+    async fn live_json(self, kind: &Kind, object: &ObjectRef, shape: Shape) -> Read<Option<Box<str>>> {
+        // No object can have such a name, and its path would mean something else.
+        let is_impossible = |segment: &str| matches!(segment, "" | "." | "..") || segment.contains(['/', '%']);
+        if is_impossible(&object.name) || kind.namespaced && is_impossible(&object.namespace) {
+            return Ok(None);
+        }
+        let path = api_path(kind, &object.namespace, &object.name);
+        match self.request(async |client| client.get::<Box<RawValue>>(&path, shape).await).await? {
+            Ok(json) => Ok(Some(json.into())),
+            Err(ApiError::NotFound { .. }) => Ok(None),
+            Err(error) => Err(unread(kind, error)),
+        }
+    }
+}
+
+/// One item of a list, or the namespace and name of the object that could not be read, and why.
+struct Item<T>(Result<T, Box<(String, String, String)>>);
+
+impl<'de, T: View> Deserialize<'de> for Item<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = <&RawValue>::deserialize(deserializer)?.get();
+        Ok(Self(decode(json).map_err(|reason| {
+            let metadata = decode::<Object>(json).unwrap_or_default().metadata;
+            Box::new((metadata.namespace, metadata.name, reason))
+        })))
+    }
+}
+
+fn sorted<T: View>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable_by(|a, b| (&a.meta().namespace, &a.meta().name).cmp(&(&b.meta().namespace, &b.meta().name)));
+    items
+}
+
+fn shape<T: View>() -> Shape {
+    if T::METADATA_ONLY { Shape::Metadata } else { Shape::Full }
+}
+
+fn qualified(kind: &Kind) -> String {
+    format!("{}/{}", kind.api_version(), kind.kind)
+}
+
+fn malformed(from: Fetch<'_>, object: &ObjectRef, reason: &str) -> Gap {
+    let object = from.manifests().map_or_else(|| object.to_string(), |manifests| manifests.describe(object));
+    Gap::failed(format_args!("{object} cannot be read: {reason}"))
+}
+
+fn unread(kind: &Kind, error: ApiError) -> Gap {
+    match error {
+        ApiError::NotServed { .. } if kind.group == "argoproj.io" => Gap::new(
+            Cause::NotInstalled,
+            format_args!(
+                "this cluster has no CRD {}, so Argo CD is not installed there; choose another cluster with --context",
+                kind.resource()
+            ),
+        ),
+        ApiError::NotServed { .. } => {
+            Gap::new(Cause::NotInstalled, format_args!("this cluster does not serve {}", kind.resource()))
+        }
+        other => other.into(),
+    }
+}

@@ -1,0 +1,114 @@
+//! Where answers come from.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use argo_cluster::{ApiError, Client, Connector};
+use tokio::sync::OnceCell;
+
+use crate::{Capture, Freshness, Gap, Manifests, Read};
+
+/// A cluster, manifests, manifests laid over a cluster, or a capture.
+#[derive(Default)]
+pub struct Source {
+    pub(crate) connector: Option<Connector>,
+    pub(crate) manifests: Option<Manifests>,
+    pub(crate) capture: Option<Capture>,
+    /// By context name; `None` is the current context.
+    links: RefCell<HashMap<Option<String>, Rc<Link>>>,
+}
+
+/// One cluster's client, built once because a credential plugin may prompt.
+#[derive(Default)]
+struct Link {
+    client: OnceCell<Read<Client>>,
+    has_answered: Cell<bool>,
+    /// Set if the server failed before it ever answered, so that later rounds do not each wait for it in turn.
+    dead: RefCell<Option<ApiError>>,
+}
+
+impl Source {
+    /// A cluster, manifests, or the manifests laid over the cluster.
+    pub fn new(connector: Option<Connector>, manifests: Option<Manifests>) -> Self {
+        Self { connector, manifests, ..Self::default() }
+    }
+
+    /// A saved snapshot.
+    pub fn from_capture(capture: Capture) -> Self {
+        Self { capture: Some(capture), ..Self::default() }
+    }
+
+    /// Whether there is a cluster to talk to.
+    pub fn is_live(&self) -> bool {
+        self.connector.is_some()
+    }
+
+    /// The manifests given with `-f`, if any.
+    pub fn manifests(&self) -> Option<&Manifests> {
+        self.manifests.as_ref()
+    }
+
+    /// The client of a context; `None` is the current one.
+    pub async fn client(&self, context: Option<&str>) -> Read<Client> {
+        let connector =
+            self.connector.as_ref().ok_or_else(|| Gap::unavailable("files alone cannot tell; it takes a cluster"))?;
+        let link = self.link(context);
+        link.client.get_or_init(|| async { connector.connect(context).await.map_err(Gap::failed) }).await.clone()
+    }
+
+    /// A way to run a [`crate::Query`] outside any snapshot.
+    pub fn fetch<'a>(&'a self, context: Option<&'a str>, freshness: Freshness) -> Fetch<'a> {
+        Fetch { source: self, context, freshness }
+    }
+
+    fn link(&self, context: Option<&str>) -> Rc<Link> {
+        Rc::clone(self.links.borrow_mut().entry(context.map(str::to_owned)).or_default())
+    }
+}
+
+/// What a [`crate::Query`] fetches with: a source, and the cluster that the question was put to.
+#[derive(Clone, Copy)]
+pub struct Fetch<'a> {
+    pub(crate) source: &'a Source,
+    pub(crate) context: Option<&'a str>,
+    pub(crate) freshness: Freshness,
+}
+
+impl<'a> Fetch<'a> {
+    /// The cluster's client. With files alone this is a gap that counts as skipped.
+    pub async fn client(self) -> Read<Client> {
+        self.source.client(self.context).await
+    }
+
+    /// Whether there is a cluster to talk to.
+    pub fn is_live(self) -> bool {
+        self.source.is_live()
+    }
+
+    /// The manifests given with `-f`. They stand for the current cluster only.
+    pub fn manifests(self) -> Option<&'a Manifests> {
+        self.source.manifests.as_ref().filter(|_| self.context.is_none())
+    }
+
+    /// Makes a request, unless the server has already shown that it is not there.
+    pub async fn request<T>(self, send: impl AsyncFnOnce(&Client) -> Result<T, ApiError>) -> Read<Result<T, ApiError>> {
+        let (client, link) = (self.client().await?, self.source.link(self.context));
+        if let Some(error) = link.dead.borrow().clone() {
+            return Ok(Err(error));
+        }
+        let result = send(&client).await;
+        match &result {
+            Err(error @ (ApiError::Unreachable { .. } | ApiError::TimedOut { .. })) => {
+                if !link.has_answered.get() {
+                    link.dead.replace(Some(error.clone()));
+                }
+            }
+            _ => {
+                link.has_answered.set(true);
+                link.dead.replace(None);
+            }
+        }
+        Ok(result)
+    }
+}
