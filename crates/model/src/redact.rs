@@ -32,7 +32,7 @@ macro_rules! leak {
 // Where the end of a quoted secret cannot be told for sure, these patterns take everything to the end.
 static LEAKS: [Leak; 14] = [
     // Helm's command line repeats every `--set` value.
-    leak!(["`helm "], r"(`helm \w+) (?:.*(` failed)|.*)", "$1 [redacted]$2"),
+    leak!(["`helm "], r"(`helm (?:template|dependency|repo|pull|registry)) (?:.*(` failed)|.*)", "$1 [redacted]$2"),
     leak!(["--set", "--password"], r"(--(?:set[a-z-]*[ =][^\s=]+=|password[ =])).*?( --|` failed|$)", "$1[redacted]$2"),
     // A plugin's output that is not a manifest is quoted whole, decrypted.
     leak!(["is missing in '"], r"(is missing in ').*", "$1[redacted]'"),

@@ -1,1 +1,22 @@
-//! Plans as data, and the one place that journals and applies them.
+//! Plans as data, and the one place that journals and applies them. Nothing else writes to a cluster.
+
+pub mod preview;
+
+mod access;
+mod apply;
+mod change;
+mod journal;
+mod plan;
+mod prepare;
+mod step;
+mod text_edit;
+mod undo;
+
+pub use apply::{Applier, Observer, Status};
+pub use change::{Change, Check, annotation_path, label_path, pointer};
+pub use journal::Journal;
+pub use plan::{Plan, Risk};
+pub use prepare::content_digest;
+pub use step::{Action, Step, Target, Undo, Until};
+pub use text_edit::{Splice, TextEdit};
+pub use undo::{plan_undo, undo_needs_cluster};

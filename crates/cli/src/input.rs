@@ -1,0 +1,75 @@
+//! Turns `-f`, `--with-cluster` and the connection flags into a source.
+
+use anyhow::bail;
+use argo_cluster::{ConnectionFlags, Connector};
+use argo_files::{Loaded, PassedOver};
+use argo_report::Skipped;
+use argo_snapshot::{Capture, Hints, Manifests, Source};
+
+use crate::flags::InputFlags;
+
+/// What a plugin takes `-f` to mean. A capture is always read as a capture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reading {
+    /// The files in place of a cluster, or over it with `--with-cluster`.
+    #[default]
+    AsAsked,
+    /// The cluster alone: the plugin has its own use for the files.
+    ClusterOnly,
+    /// Neither: the plugin reads the files itself, and needs no cluster.
+    Nothing,
+}
+
+/// What `-f` turned out to hold.
+pub(crate) enum Files {
+    Capture(Box<Capture>),
+    Manifests(Loaded),
+}
+
+impl Files {
+    pub(crate) fn read(flags: &InputFlags) -> anyhow::Result<Self> {
+        let loaded = argo_files::read(&flags.files)?;
+        match loaded.documents.iter().find(|document| Capture::is_capture(document)) {
+            None => Ok(Self::Manifests(loaded)),
+            Some(document) if loaded.documents.len() > 1 || flags.with_cluster => {
+                bail!("{} is a capture, which cannot be mixed with other input; give it alone", document.origin.file)
+            }
+            Some(document) => Ok(Self::Capture(Box::new(Capture::parse(document)?))),
+        }
+    }
+}
+
+/// The source, and the files in it that were not read.
+pub(crate) async fn open(
+    files: Option<Files>,
+    with_cluster: bool,
+    connection: &ConnectionFlags,
+    hints: &Hints,
+) -> anyhow::Result<(Source, Vec<Skipped>)> {
+    let loaded = match files {
+        Some(Files::Capture(capture)) => return Ok((Source::from_capture(*capture), Vec::new())),
+        Some(Files::Manifests(loaded)) => Some(loaded),
+        None => None,
+    };
+    let connector = (with_cluster || loaded.is_none()).then(|| Connector::load(connection)).transpose()?;
+    let mut default_namespace = "default".to_owned();
+    if let Some(connector) = &connector {
+        let contexts = connector.contexts();
+        if let Some(unknown) =
+            hints.destination_contexts.values().find(|name| contexts.iter().all(|known| known.name != **name))
+        {
+            bail!(
+                "--destination-context names the context {unknown}, which the kubeconfig lacks; see `kubectl config get-contexts`"
+            );
+        }
+        connector.connect(None).await?.default_namespace().clone_into(&mut default_namespace);
+    }
+    let unread = loaded.iter().flat_map(|loaded| &loaded.passed_over).map(skipped).collect();
+    let default_namespace = hints.namespace.as_ref().unwrap_or(&default_namespace);
+    Ok((Source::new(connector, loaded.map(|loaded| Manifests::new(loaded.documents, default_namespace))), unread))
+}
+
+fn skipped(file: &PassedOver) -> Skipped {
+    let check = if file.unreadable { file.origin.to_string() } else { file.origin.file.clone() };
+    Skipped { check, reason: file.reason.clone(), is_failure: file.unreadable }
+}

@@ -1,0 +1,130 @@
+//! Standard output and standard error: width, colour, progress and closed pipes.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use anyhow::Context;
+use argo_model::redact;
+use argo_model::text::printable;
+use argo_report::{Page, Tone};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde::Serialize;
+
+/// Longer lines are hard to read, however wide the window.
+const WIDEST: usize = 120;
+/// Work that ends sooner shows no progress at all.
+const QUIET_FOR: Duration = Duration::from_millis(400);
+const TICK: Duration = Duration::from_millis(100);
+
+/// Where the report goes.
+#[derive(Default)]
+pub(crate) struct Output {
+    /// Set when standard output carries data instead.
+    pub(crate) reports_on_stderr: Cell<bool>,
+    has_reported: Cell<bool>,
+    spinner: RefCell<Option<ProgressBar>>,
+    activity: RefCell<String>,
+}
+
+impl Output {
+    /// Shows a part of the text report, set off from the part before.
+    pub(crate) fn page(&self, draw: impl FnOnce(&mut Page)) -> anyhow::Result<()> {
+        let mut page = Page::new(width(self.reports_on_stderr.get()));
+        draw(&mut page);
+        let text = page.into_text();
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        let gap = if self.has_reported.replace(true) { "\n" } else { "" };
+        self.write(&format!("{gap}{}\n", text.trim_end()))
+    }
+
+    pub(crate) fn json(&self, report: &impl Serialize) -> anyhow::Result<()> {
+        self.write(&(serde_json::to_string_pretty(report)? + "\n"))
+    }
+
+    /// Says something beside the report.
+    pub(crate) fn aside(&self, draw: impl FnOnce(&mut Page)) {
+        self.clear_progress();
+        let mut page = Page::new(width(true));
+        draw(&mut page);
+        // With standard error gone there is nowhere left to complain.
+        let _ = anstream::stderr().write_all(page.into_text().as_bytes());
+    }
+
+    pub(crate) fn error(&self, error: &anyhow::Error) {
+        let message = format!("{error:#}");
+        self.aside(|page| page.item(0, (Tone::Bad, "error: "), Tone::Plain, &redact::text(&message)));
+    }
+
+    /// Names what is going on, for the progress line.
+    pub(crate) fn activity(&self, activity: &str) {
+        self.activity.replace(printable(activity).into_owned());
+    }
+
+    /// Does some work, with a progress line on a terminal if it turns out to be slow.
+    pub(crate) async fn with_progress<T>(&self, work: impl Future<Output = T>) -> T {
+        let animate = async {
+            tokio::time::sleep(QUIET_FOR).await;
+            loop {
+                self.tick();
+                tokio::time::sleep(TICK).await;
+            }
+        };
+        let result = tokio::select! {
+            result = work => result,
+            never = animate => never,
+        };
+        self.clear_progress();
+        result
+    }
+
+    fn tick(&self) {
+        let mut spinner = self.spinner.borrow_mut();
+        let spinner = spinner.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{spinner} {wide_msg}")
+                .unwrap_or_else(|_| ProgressStyle::default_spinner());
+            ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style)
+        });
+        spinner.set_message(self.activity.borrow().clone());
+        spinner.tick();
+    }
+
+    fn clear_progress(&self) {
+        if let Some(spinner) = self.spinner.take() {
+            spinner.finish_and_clear();
+        }
+    }
+
+    fn write(&self, text: &str) -> anyhow::Result<()> {
+        self.clear_progress();
+        let written = if self.reports_on_stderr.get() {
+            anstream::stderr().write_all(text.as_bytes())
+        } else {
+            let mut stdout = anstream::stdout();
+            stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+        };
+        match written {
+            // A reader such as `head` has seen enough; the exit code still says what was found.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            other => other.context("cannot write the report"),
+        }
+    }
+}
+
+/// Whether a person is there to answer a question.
+pub(crate) fn is_terminal() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+fn width(of_stderr: bool) -> Option<usize> {
+    let size = if of_stderr {
+        terminal_size::terminal_size_of(io::stderr())
+    } else {
+        terminal_size::terminal_size_of(io::stdout())
+    };
+    let columns = size.map(|(terminal_size::Width(columns), _)| usize::from(columns));
+    let columns = columns.or_else(|| std::env::var("COLUMNS").ok()?.parse().ok());
+    columns.filter(|&columns| columns > 0).map(|columns| columns.min(WIDEST))
+}

@@ -1,0 +1,131 @@
+//! What makes a plugin, and the `main` that runs one.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use argo_model::text::{list, near_matches};
+use argo_report::{Catalogue, Entry, text};
+use argo_snapshot::Capture;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+
+use crate::flags::CommonFlags;
+use crate::input::Files;
+use crate::invocation::Invocation;
+use crate::output::Output;
+use crate::{Exit, Session};
+
+/// One plugin. The implementing type is its own flags.
+pub trait Plugin: Args {
+    /// The word after `kubectl argo-`.
+    const NAME: &'static str;
+    /// Its job, in one line.
+    const ABOUT: &'static str;
+    /// For `--help`: what each example does, and its arguments.
+    const EXAMPLES: &'static [(&'static str, &'static str)];
+    /// Its page of `docs/codes/`, by `include_str!`.
+    const CODES: &'static str;
+
+    /// Does the job. An error is printed as one sentence, with exit code 2.
+    fn run(self, session: &Session) -> impl Future<Output = anyhow::Result<Exit>>;
+}
+
+/// A plugin's whole command line, with help that spells the command as `program`.
+pub fn command<P: Plugin>(program: &str) -> Command {
+    let examples: String = P::EXAMPLES
+        .iter()
+        .map(|(what, arguments)| format!("\n  # {what}\n  {}\n", format!("{program} {arguments}").trim_end()))
+        .collect();
+    let exits = "Exit codes: 0 nothing found, 1 something found or refused, 2 the run failed, 3 nothing found but not all could be read.";
+    CommonFlags::augment_args(P::augment_args(Command::new(format!("kubectl-argo_{}", P::NAME))))
+        .bin_name(program)
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(P::ABOUT)
+        .long_about(None)
+        .max_term_width(100)
+        .args_override_self(true)
+        .after_help(format!("Examples:{examples}\n{exits}"))
+}
+
+/// Runs a plugin as the process's `main`.
+pub fn main<P: Plugin>() -> ExitCode {
+    let exit = run::<P>(std::env::args_os().collect()).unwrap_or_else(|error| match error.downcast::<clap::Error>() {
+        Ok(usage) => {
+            let _ = usage.print();
+            if usage.use_stderr() { Exit::Failed } else { Exit::Clean }
+        }
+        Err(error) => {
+            Output::default().error(&error);
+            Exit::Failed
+        }
+    });
+    exit.into()
+}
+
+fn run<P: Plugin>(mut arguments: Vec<OsString>) -> anyhow::Result<Exit> {
+    let file_name =
+        arguments.first().and_then(|path| Path::new(path).file_name()).unwrap_or_default().to_string_lossy();
+    let program = if file_name.starts_with("argocd-") {
+        format!("argocd {}", P::NAME)
+    } else {
+        format!("kubectl argo-{}", P::NAME)
+    };
+    let catalogue = Catalogue(P::CODES);
+    // `--describe` needs none of the arguments that the plugin otherwise requires.
+    let lenient = command::<P>(&program).ignore_errors(true).try_get_matches_from(&arguments);
+    if let Some(code) = lenient.ok().and_then(|matches| matches.get_one::<String>("describe").cloned()) {
+        return describe(catalogue, &code);
+    }
+    let (mut matches, mut session) = parse::<P>(&program, &arguments)?;
+    if let [only] = session.paths()
+        && !only.is_dir()
+    {
+        // A capture brings the question that it answers, so it has to be read before the arguments are final.
+        let files = Files::read(&session.flags.input);
+        if let Ok(Files::Capture(capture)) = &files
+            && capture.plugin == session.plugin
+        {
+            arguments.extend(session.invocation.missing_from(&capture.arguments).into_iter().map(Into::into));
+            (matches, session) = parse::<P>(&program, &arguments)?;
+        }
+        session.files.replace(Some(files));
+    }
+    session.flags.output.ignore.iter().try_for_each(|code| entry(catalogue, code).map(drop))?;
+    session.flags.input.capture.iter().try_for_each(|path| Capture::check_destination(path))?;
+    let plugin = P::from_arg_matches(&matches)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
+    let exit = runtime.block_on(plugin.run(&session));
+    // A name lookup that never returns must not hold the process.
+    runtime.shutdown_background();
+    exit
+}
+
+fn parse<P: Plugin>(program: &str, arguments: &[OsString]) -> anyhow::Result<(ArgMatches, Session)> {
+    let command = command::<P>(program);
+    let matches = command.clone().try_get_matches_from(arguments)?;
+    let flags = CommonFlags::from_arg_matches(&matches)?;
+    let invocation = Invocation::new(program.to_owned(), &command, &matches, &flags.connection);
+    Ok((matches, Session::new(format!("argo-{}", P::NAME), Catalogue(P::CODES), flags, invocation)))
+}
+
+fn describe(catalogue: Catalogue, code: &str) -> anyhow::Result<Exit> {
+    if code.is_empty() {
+        let rows: Vec<_> = catalogue.entries().map(|entry| vec![entry.code.to_owned(), entry.headline()]).collect();
+        Output::default().page(|page| page.table(0, &["CODE".into(), "MEANING".into()], &rows))?;
+    } else {
+        let entry = entry(catalogue, code)?;
+        Output::default().page(|page| text::description(page, entry))?;
+    }
+    Ok(Exit::Clean)
+}
+
+fn entry(catalogue: Catalogue, code: &str) -> anyhow::Result<Entry> {
+    if let Some(entry) = catalogue.find(code) {
+        return Ok(entry);
+    }
+    match near_matches(code, catalogue.entries().map(|entry| entry.code)).as_slice() {
+        [] => bail!("this plugin has no code `{code}`; --describe alone lists them"),
+        near => bail!("this plugin has no code `{code}`; near matches: {}", list(near, 3)),
+    }
+}

@@ -1,0 +1,248 @@
+//! The loop from a plan to its outcome.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use argo_plan::{Applier, Plan, Status, Step};
+use argo_report::Diagnosis;
+use argo_snapshot::{Snapshot, Source};
+
+use super::record::{Ending, Progress, Record};
+use super::{Analysis, Stage};
+use crate::consent::{Consent, Verdict};
+use crate::{ChangeFlags, Exit, Reading, Session};
+
+/// How many plans one run may go through. More means that something keeps changing the objects back.
+const MOST_PLANS: usize = 12;
+const FIRST_POLL: Duration = Duration::from_millis(250);
+const SLOWEST_POLL: Duration = Duration::from_secs(2);
+
+type Analyse<'a> = &'a dyn Fn(Snapshot<'_>, Stage<'_>) -> anyhow::Result<Analysis>;
+
+pub(super) async fn remedy(
+    session: &Session,
+    flags: &ChangeFlags,
+    analyse: Analyse<'_>,
+    before_writing: impl AsyncFn(&Plan) -> anyhow::Result<()>,
+) -> anyhow::Result<Exit> {
+    if flags.yes && !flags.dry_run {
+        session.look_again();
+    }
+    let mut analysis = session.collect(|snapshot| analyse(snapshot, Stage::Before)).await?;
+    session.save_capture()?;
+    let progress = Progress(session);
+    let mut run =
+        Run::new(session, flags, session.source().await?, &progress, std::mem::take(&mut analysis.diagnosis))?;
+    let ending = run.until_settled(analysis, analyse, before_writing).await;
+    run.finish(ending)
+}
+
+pub(super) async fn undo(session: &Session, flags: &ChangeFlags, path: &Path) -> anyhow::Result<Exit> {
+    let offline = Source::default();
+    session.read_as(Reading::ClusterOnly);
+    let source = if argo_plan::undo_needs_cluster(path)? { session.source().await? } else { &offline };
+    let plan = session.with_progress("Reading", argo_plan::plan_undo(path, source)).await?;
+    if source.is_live() {
+        // Nothing to read; this records the context that the preview names.
+        session.collect(|_| Ok(())).await?;
+    }
+    let is_whole = plan.notes.is_empty();
+    let progress = Progress(session);
+    let mut run = Run::new(session, flags, source, &progress, Diagnosis::default())?;
+    let analysis = Analysis { plan, ..Analysis::default() };
+    let ending = async {
+        if let Err(ending) = run.clear(&analysis)? {
+            return Ok(match ending {
+                Ending::NothingToDo if is_whole => Ending::Done("There is nothing left to undo."),
+                Ending::NothingToDo => Ending::Unfinished("Nothing in this journal can be undone.".into()),
+                other => other,
+            });
+        }
+        Ok(match run.apply(&analysis.plan, async |_| Ok(())).await? {
+            Applied::Whole if is_whole => Ending::Done("Undone."),
+            Applied::Whole => Ending::Unfinished("Undone, except for what the notes name.".into()),
+            Applied::Outdated(reason) => Ending::Unfinished(format!("Stopped, since {reason}. Run it again.")),
+            Applied::Stopped(ending) => ending,
+        })
+    }
+    .await;
+    run.finish(ending)
+}
+
+/// How far a plan got.
+enum Applied {
+    Whole,
+    /// An object changed under it, so it has to be made again.
+    Outdated(String),
+    Stopped(Ending),
+}
+
+struct Run<'a> {
+    session: &'a Session,
+    flags: &'a ChangeFlags,
+    is_live: bool,
+    consent: Consent<'a>,
+    applier: Applier<'a>,
+    record: Record<'a>,
+    applied: Vec<Step>,
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        session: &'a Session,
+        flags: &'a ChangeFlags,
+        source: &'a Source,
+        progress: &'a Progress<'a>,
+        diagnosis: Diagnosis,
+    ) -> anyhow::Result<Self> {
+        Ok(Self {
+            session,
+            flags,
+            is_live: source.is_live() && source.manifests().is_none(),
+            consent: Consent::new(flags, session.is_interactive()),
+            applier: Applier::new(source, &session.plugin, flags.timeout, progress),
+            record: Record::start(session, diagnosis)?,
+            applied: Vec::new(),
+        })
+    }
+
+    fn finish(self, ending: anyhow::Result<Ending>) -> anyhow::Result<Exit> {
+        self.record.finish(ending.unwrap_or_else(Ending::Failed), self.applier.journal())
+    }
+
+    async fn until_settled(
+        &mut self,
+        mut analysis: Analysis,
+        analyse: Analyse<'_>,
+        before_writing: impl AsyncFn(&Plan) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Ending> {
+        // Whether the plan in hand follows up on earlier ones, which decides how it is made again.
+        let mut follows_up = false;
+        for _ in 0..MOST_PLANS {
+            let outcome = match self.clear(&analysis)? {
+                Err(ending) => return Ok(ending),
+                Ok(Verdict::Agreed) => None,
+                Ok(_) => Some(self.apply(&analysis.plan, &before_writing).await?),
+            };
+            match outcome {
+                Some(Applied::Stopped(ending)) => return Ok(ending),
+                Some(Applied::Whole) => follows_up = true,
+                Some(Applied::Outdated(reason)) => self.session.note(&format!("Planning again, since {reason}.")),
+                None => {}
+            }
+            if !follows_up {
+                self.session.look_again();
+                match self.session.collect(|snapshot| analyse(snapshot, Stage::Before)).await {
+                    Ok(fresh) if !fresh.plan.is_empty() || self.applied.is_empty() => analysis = fresh,
+                    Err(error) if self.applied.is_empty() => return Err(error),
+                    // What was applied before the plan went out of date has already done the job.
+                    _ => follows_up = true,
+                }
+            }
+            if follows_up {
+                analysis = self.await_outcome(analyse).await?;
+            }
+            self.record.update(std::mem::take(&mut analysis.diagnosis));
+            if let Some(what) = analysis.waiting_for {
+                let waited = self.flags.timeout.as_secs();
+                return Ok(Ending::Unfinished(format!(
+                    "The plan was applied, but after {waited}s this is still waiting for {what}."
+                )));
+            }
+            let is_repeat = |step: &Step| self.applied.iter().any(|done| step.is_same_work(done));
+            if follows_up && analysis.plan.refusals.is_empty() && analysis.plan.steps.iter().all(is_repeat) {
+                return Ok(Ending::Checked);
+            }
+        }
+        Ok(Ending::Unfinished(format!("Stopped after {MOST_PLANS} plans: something keeps changing these objects.")))
+    }
+
+    /// Shows a plan and gets consent for it, or says why the run ends here.
+    fn clear(&mut self, analysis: &Analysis) -> anyhow::Result<Result<Verdict, Ending>> {
+        let plan = &analysis.plan;
+        if !plan.is_empty() && self.consent.covers(plan) {
+            return Ok(Ok(Verdict::Covered));
+        }
+        let is_offline = !self.is_live && plan.steps.iter().any(|step| !step.target.is_file());
+        let is_asked_for = self.flags.yes || !analysis.is_offer;
+        if is_offline && !is_asked_for {
+            return Ok(Err(Ending::NothingToDo));
+        }
+        self.record.show(plan)?;
+        let command = |arguments: &[String]| self.session.invocation.again(&[&analysis.selection, arguments].concat());
+        Ok(Err(if plan.is_empty() {
+            Ending::NothingToDo
+        } else if !plan.refusals.is_empty() {
+            Ending::Refused { reason: String::new(), command: None, is_asked_for }
+        } else if self.flags.dry_run {
+            Ending::Previewed { command: (!is_offline).then(|| command(&self.consent.arguments_for(plan))) }
+        } else if is_offline {
+            let reason = "A plan made from files is only a preview; leave out -f to apply it.".into();
+            Ending::Refused { reason, command: None, is_asked_for }
+        } else {
+            let (reason, command) = match self.consent.seek(plan)? {
+                verdict @ (Verdict::Covered | Verdict::Agreed) => return Ok(Ok(verdict)),
+                Verdict::Declined => (String::new(), None),
+                Verdict::Lacking(arguments) => ("To apply the plan:".into(), Some(command(&arguments))),
+                Verdict::Replaced(object) => {
+                    (format!("{object} is a new object of that name; look at it, then run this again."), None)
+                }
+            };
+            Ending::Refused { reason, command, is_asked_for }
+        }))
+    }
+
+    async fn apply(
+        &mut self,
+        plan: &Plan,
+        before_writing: impl AsyncFn(&Plan) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Applied> {
+        if let Some(denial) = self.applier.first_denial(&plan.steps).await {
+            let reason = format!("The plan would be refused halfway: {denial}.");
+            return Ok(Applied::Stopped(Ending::Refused { reason, command: None, is_asked_for: true }));
+        }
+        before_writing(plan).await?;
+        self.session.output.aside(|page| page.verbatim(0, argo_report::Tone::Plain, "\n"));
+        let statuses = self.session.output.with_progress(self.applier.run(&plan.steps)).await;
+        let ran = plan.steps.iter().zip(&statuses);
+        self.applied.extend(
+            ran.filter(|(_, status)| matches!(status, Status::Applied | Status::Unneeded))
+                .map(|(step, _)| step.clone()),
+        );
+        self.record.ran(&plan.steps, &statuses);
+        let failures: Vec<&str> =
+            statuses.iter().filter(|status| matches!(status, Status::Failed(_))).filter_map(Status::problem).collect();
+        Ok(match (failures.as_slice(), statuses.iter().find(|status| status.problem().is_some())) {
+            ([only], _) => Applied::Stopped(Ending::Failed(anyhow::anyhow!("{only}"))),
+            ([first, ..], _) => {
+                Applied::Stopped(Ending::Failed(anyhow::anyhow!("{} steps failed; the first: {first}", failures.len())))
+            }
+            (_, Some(Status::Stale(reason))) => Applied::Outdated(reason.clone()),
+            (_, Some(Status::Unmet(reason))) => {
+                Applied::Stopped(Ending::Unfinished(format!("Stopped before the end of the plan: {reason}.")))
+            }
+            _ => Applied::Whole,
+        })
+    }
+
+    /// Looks again until the plugin has nothing left to wait for, or time runs out.
+    async fn await_outcome(&self, analyse: Analyse<'_>) -> anyhow::Result<Analysis> {
+        let (started, mut pause) = (Instant::now(), FIRST_POLL);
+        let polling = async {
+            loop {
+                self.session.look_again();
+                let stage = Stage::After { applied: &self.applied, elapsed: started.elapsed() };
+                let analysis = self.session.collect_quietly(false, |snapshot| analyse(snapshot, stage)).await?;
+                match &analysis.waiting_for {
+                    Some(what) if started.elapsed() < self.flags.timeout => {
+                        self.session.output.activity(&format!("Waiting for {what}"))
+                    }
+                    _ => return Ok(analysis),
+                }
+                tokio::time::sleep(pause).await;
+                pause = SLOWEST_POLL.min(pause.mul_f32(1.5));
+            }
+        };
+        self.session.with_progress("Checking the outcome", polling).await
+    }
+}

@@ -1,0 +1,219 @@
+//! One run of a plugin: its input, its snapshots and its report.
+
+use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
+
+use argo_files::Loaded;
+use argo_model::text::printable;
+use argo_report::{Catalogue, Diagnosis, Fix, Skipped, Tone, json, sarif, text};
+use argo_snapshot::{Capture, Connection, Freshness, Hints, Snapshot, Source, Store};
+use tokio::sync::OnceCell;
+
+use crate::flags::{CommonFlags, Format};
+use crate::input::{self, Files};
+use crate::invocation::Invocation;
+use crate::output::{self, Output};
+use crate::{Exit, Reading};
+
+/// What a plugin runs with. Most need only [`Self::diagnose`] or [`Self::remedy`].
+pub struct Session {
+    /// Such as `argo-unstick`.
+    pub(crate) plugin: String,
+    pub(crate) catalogue: Catalogue,
+    pub(crate) flags: CommonFlags,
+    pub(crate) invocation: Invocation,
+    pub(crate) output: Output,
+    /// What `-f` holds, if it had to be read early. Standard input can be read only once.
+    pub(crate) files: RefCell<Option<anyhow::Result<Files>>>,
+    hints: Hints,
+    reading: Cell<Reading>,
+    source: OnceCell<(Source, Vec<Skipped>)>,
+    store: RefCell<Option<Store>>,
+    freshness: Cell<Freshness>,
+}
+
+impl Session {
+    pub(crate) fn new(plugin: String, catalogue: Catalogue, flags: CommonFlags, invocation: Invocation) -> Self {
+        Self {
+            plugin,
+            catalogue,
+            hints: flags.selection.hints(),
+            flags,
+            invocation,
+            output: Output::default(),
+            files: RefCell::default(),
+            reading: Cell::default(),
+            source: OnceCell::new(),
+            store: RefCell::default(),
+            freshness: Cell::new(Freshness::Cached),
+        }
+    }
+
+    /// What the user said about where to look.
+    pub fn hints(&self) -> &Hints {
+        &self.hints
+    }
+
+    /// The paths given with `-f`.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.flags.input.files
+    }
+
+    /// Whether `--with-cluster` was given.
+    pub fn with_cluster(&self) -> bool {
+        self.flags.input.with_cluster
+    }
+
+    /// Whether `-f` names a capture. Ask before collecting.
+    pub fn is_capture(&self) -> bool {
+        matches!(*self.files.borrow(), Some(Ok(Files::Capture(_))))
+    }
+
+    /// Says what `-f` means to this plugin. Call it before collecting.
+    pub fn read_as(&self, reading: Reading) {
+        self.reading.set(reading);
+    }
+
+    /// The manifests given with `-f`, for a plugin that reads [`Reading::ClusterOnly`]. `None` for a capture.
+    pub fn take_manifests(&self) -> anyhow::Result<Option<Loaded>> {
+        if self.is_capture() {
+            return Ok(None);
+        }
+        Ok(match self.take_files()? {
+            Some(Files::Manifests(loaded)) => Some(loaded),
+            _ => None,
+        })
+    }
+
+    /// The cluster, files or capture.
+    pub async fn source(&self) -> anyhow::Result<&Source> {
+        let opened = self.source.get_or_try_init(async || {
+            let files = match self.reading.get() {
+                _ if self.is_capture() => self.take_files()?,
+                Reading::AsAsked => self.take_files()?,
+                Reading::ClusterOnly => None,
+                Reading::Nothing => return Ok((Source::default(), Vec::new())),
+            };
+            input::open(files, self.with_cluster(), &self.flags.connection, &self.hints).await
+        });
+        Ok(&opened.await?.0)
+    }
+
+    /// Runs a pure function until it has every input that it asks for. Later calls reuse what this one read.
+    pub async fn collect<R>(&self, analyse: impl Fn(Snapshot<'_>) -> anyhow::Result<R>) -> anyhow::Result<R> {
+        // Opened first: a credential plugin may prompt, and the progress line would draw over it.
+        self.source().await?;
+        self.with_progress("Reading", self.collect_quietly(true, analyse)).await
+    }
+
+    /// Collects, then reports the diagnosis.
+    pub async fn diagnose(&self, analyse: impl Fn(Snapshot<'_>) -> anyhow::Result<Diagnosis>) -> anyhow::Result<Exit> {
+        let diagnosis = self.collect(analyse).await?;
+        self.report(diagnosis)
+    }
+
+    /// Reports a diagnosis, and saves the capture if one was asked for.
+    pub fn report(&self, mut diagnosis: Diagnosis) -> anyhow::Result<Exit> {
+        self.save_capture()?;
+        self.finish(&mut diagnosis);
+        match self.flags.output.format {
+            Format::Text => self.output.page(|page| text::diagnosis(page, &diagnosis))?,
+            Format::Json => self.output.json(&json::Report::new(&self.plugin, &diagnosis))?,
+            Format::Sarif => self.report_sarif(&diagnosis)?,
+        }
+        Ok(Exit::of(&diagnosis, self.flags.output.fail_on))
+    }
+
+    /// Sends the report to standard error, because standard output carries data.
+    pub fn report_on_stderr(&self) {
+        self.output.reports_on_stderr.set(true);
+    }
+
+    /// Says something on standard error.
+    pub fn note(&self, note: &str) {
+        self.output.aside(|page| page.paragraph(0, Tone::Faint, note));
+    }
+
+    /// Does slow work outside a snapshot, with a progress line.
+    pub async fn with_progress<T>(&self, activity: &str, work: impl Future<Output = T>) -> T {
+        self.output.activity(activity);
+        self.output.with_progress(work).await
+    }
+
+    /// Whether a person can be asked: there is a terminal, and the report is text.
+    pub fn is_interactive(&self) -> bool {
+        self.flags.output.format == Format::Text && output::is_terminal()
+    }
+
+    /// Lets a person tick any number of items, and returns their positions. Only if [`Self::is_interactive`].
+    pub fn choose(&self, prompt: &str, items: &[String]) -> anyhow::Result<Vec<usize>> {
+        let list = dialoguer::MultiSelect::new().items(items.iter().map(|item| printable(item)));
+        Ok(list.with_prompt(format!("{prompt} (space ticks, enter accepts)")).interact_opt()?.unwrap_or_default())
+    }
+
+    pub(crate) async fn collect_quietly<R>(
+        &self,
+        counts_reads: bool,
+        analyse: impl Fn(Snapshot<'_>) -> anyhow::Result<R>,
+    ) -> anyhow::Result<R> {
+        let source = self.source().await?;
+        let mut store = match self.store.take() {
+            Some(store) => store,
+            None => Store::open(source, self.hints.clone(), self.freshness.get()).await?,
+        };
+        let progress = |arrived: usize| {
+            if counts_reads {
+                self.output.activity(&format!("Reading ({arrived} answered)"));
+            }
+        };
+        let result = store.collect(source, &progress, analyse).await;
+        self.store.replace(Some(store));
+        result?
+    }
+
+    /// Forgets what was read, and reads past the API server's cache from now on.
+    pub(crate) fn look_again(&self) {
+        self.store.take();
+        self.freshness.set(Freshness::Consistent);
+    }
+
+    pub(crate) fn connection(&self) -> Connection {
+        self.store.borrow().as_ref().map(|store| store.snapshot().connection().clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn save_capture(&self) -> anyhow::Result<()> {
+        match (&self.flags.input.capture, &*self.store.borrow()) {
+            (Some(path), Some(store)) => Capture::write(store, &self.plugin, &self.invocation.question, path),
+            (Some(_), None) => anyhow::bail!("this command takes no snapshot, so --capture has nothing to save"),
+            (None, _) => Ok(()),
+        }
+    }
+
+    /// Applies `--ignore`, and adds what the plugin cannot know: unread files, and the user's connection flags.
+    pub(crate) fn finish(&self, diagnosis: &mut Diagnosis) {
+        let undocumented = diagnosis.findings.iter().find(|finding| self.catalogue.find(finding.code).is_none());
+        debug_assert!(undocumented.is_none(), "docs/codes lacks a section for {undocumented:?}");
+        let found = diagnosis.findings.len();
+        diagnosis.findings.retain(|finding| !self.flags.output.ignore.iter().any(|code| code == finding.code));
+        if let ignored @ 1.. = found - diagnosis.findings.len() {
+            diagnosis.all_clear =
+                format!("Nothing was found but {} that --ignore hides.", argo_model::text::count(ignored, "finding"));
+        }
+        diagnosis.skipped.extend(self.source.get().into_iter().flat_map(|(_, unread)| unread.iter().cloned()));
+        diagnosis.finish(self.store.borrow().as_ref().map(Store::snapshot));
+        diagnosis.fixes_mut().for_each(|fix| self.aim(fix));
+    }
+
+    pub(crate) fn aim(&self, fix: &mut Fix) {
+        fix.command = fix.command.as_deref().map(|command| self.invocation.aim(command));
+    }
+
+    pub(crate) fn report_sarif(&self, diagnosis: &Diagnosis) -> anyhow::Result<()> {
+        self.output.json(&sarif::log(&self.plugin, env!("CARGO_PKG_VERSION"), self.catalogue, diagnosis))
+    }
+
+    fn take_files(&self) -> anyhow::Result<Option<Files>> {
+        let read_now = || (!self.paths().is_empty()).then(|| Files::read(&self.flags.input));
+        self.files.take().or_else(read_now).transpose()
+    }
+}

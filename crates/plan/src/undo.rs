@@ -1,0 +1,146 @@
+//! Turns a journal into the plan that reverses it.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use argo_model::{ObjectRef, SignedDuration, Timestamp};
+use argo_snapshot::Source;
+
+use crate::apply::{identify, read};
+use crate::journal::{self, ClusterIdentity, Header, Record, Reversal};
+use crate::prepare::{Prepared, prepare, uid_of};
+use crate::{Action, Plan, Step, Undo};
+
+/// How far a server's clock may be behind this machine's.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(60);
+
+/// Whether a journal changed a cluster. File edits are undone without one.
+pub fn undo_needs_cluster(path: &Path) -> anyhow::Result<bool> {
+    Ok(journal::read(path)?.1.iter().any(|record| matches!(record, Record::Cluster(_))))
+}
+
+/// The plan that reverses what can be reversed. Its notes name what cannot.
+pub async fn plan_undo(path: &Path, source: &Source) -> anyhow::Result<Plan> {
+    let (header, records) = journal::read(path)?;
+    for record in &records {
+        if let Record::Cluster(cluster) = record {
+            require_same_cluster(source, cluster).await?;
+        }
+    }
+    let mut plan = Plan::default();
+    let steps = reverse_steps(&header, records, &mut plan)?;
+    keep_possible(source, steps, header.started_at, &mut plan).await?;
+    Ok(plan)
+}
+
+async fn require_same_cluster(source: &Source, then: &ClusterIdentity) -> anyhow::Result<()> {
+    let client = source.client(then.context.as_deref()).await?;
+    let now = identify(&client, None).await;
+    let is_same = match (&then.id, &now.id) {
+        (Some(then), Some(now)) => then == now,
+        _ => then.server == now.server,
+    };
+    if !is_same {
+        bail!(
+            "this journal was written on another cluster ({}) than that of context {} ({}); choose it with --context",
+            then.server,
+            client.context(),
+            now.server
+        );
+    }
+    Ok(())
+}
+
+/// The reverse of every write that may have happened, last first.
+fn reverse_steps(header: &Header, records: Vec<Record>, plan: &mut Plan) -> anyhow::Result<Vec<Step>> {
+    let needs_saved = records.iter().any(|record| matches!(record, Record::Begin { undo: Reversal::Saved, .. }));
+    let saved = if needs_saved { journal::read_saved(&header.saved_copies)? } else { Vec::new() };
+    let mut saved: HashMap<usize, Vec<Step>> = saved.into_iter().map(|saved| (saved.id, saved.steps)).collect();
+    let (mut refused, mut created) = (HashSet::new(), HashMap::<ObjectRef, String>::new());
+    let (mut steps, mut uids) = (Vec::new(), HashMap::new());
+    for record in records.into_iter().rev() {
+        match record {
+            Record::End { id, applied: false, .. } => _ = refused.insert(id),
+            Record::End { id, uid: Some(uid), .. } => _ = uids.insert(id, uid),
+            Record::Begin { id, summary, object, undo } if !refused.contains(&id) => {
+                created.extend(uids.remove(&id).map(|uid| (object, uid)));
+                match undo {
+                    Reversal::Steps(reverse) => steps.extend(reverse),
+                    Reversal::Saved => steps.extend(saved.remove(&id).with_context(|| {
+                        format!("the saved copy for `{summary}` is missing from {}", header.saved_copies.display())
+                    })?),
+                    Reversal::Impossible(reason) => plan.note(format!("Cannot undo `{summary}`: {reason}.")),
+                }
+            }
+            _ => {}
+        }
+    }
+    for step in steps.iter_mut().filter(|step| step.target.uid.is_none()) {
+        step.target.uid = created.get(&step.target.reference()).cloned();
+    }
+    plan.notes.dedup();
+    Ok(steps)
+}
+
+/// Drops the steps that are reversed already, and those of objects that have since changed.
+async fn keep_possible(
+    source: &Source,
+    steps: Vec<Step>,
+    started_at: Timestamp,
+    plan: &mut Plan,
+) -> anyhow::Result<()> {
+    // Only an object's first step can be judged now: the later ones act on what that one leaves.
+    let (mut underway, mut given_up, mut uids) = (HashSet::new(), HashSet::new(), HashMap::new());
+    for mut step in steps {
+        let place = step.target.place();
+        if given_up.contains(&place) {
+            continue;
+        }
+        step.target.uid = uids.get(&place).cloned().or(step.target.uid);
+        let prepared = match &step.action {
+            _ if underway.contains(&place) => None,
+            Action::Await(_) | Action::Copy { .. } => None,
+            Action::EditFile { path, edit } => {
+                match std::fs::read(path).ok().and_then(|text| Some(edit.apply(&text)? == text)) {
+                    Some(is_done) => is_done.then_some(Prepared::Unneeded),
+                    None => Some(Prepared::Stale(format!("{} has changed", path.display()))),
+                }
+            }
+            action => {
+                let live = read(source, &step.target).await?;
+                // The run was killed before it learnt the UID of what it created, or an earlier undo created this.
+                let made_since = live.as_ref().filter(|live| {
+                    let created =
+                        live.pointer("/metadata/creationTimestamp").and_then(|time| time.as_str()?.parse().ok());
+                    created.is_some_and(|created: Timestamp| created.duration_since(started_at) >= -CLOCK_SKEW)
+                });
+                if let Some(live) =
+                    made_since.filter(|_| step.target.uid.is_none() || matches!(action, Action::Create(_)))
+                {
+                    step.target.uid = Some(uid_of(live).to_owned());
+                    uids.insert(place.clone(), uid_of(live).to_owned());
+                }
+                Some(prepare(&step, live.as_ref(), None))
+            }
+        };
+        match prepared {
+            Some(Prepared::Unneeded) => {}
+            Some(Prepared::Stale(reason)) => {
+                plan.note(format!("Cannot undo this, since {reason}: {}.", step.summary.trim_start_matches("Undo: ")));
+                given_up.insert(place);
+            }
+            // A follow-up, such as a refresh, has no point when there is nothing before it to follow.
+            Some(Prepared::Needed { .. }) | None if is_follow_up(&step) && plan.steps.is_empty() => {}
+            Some(Prepared::Needed { .. }) | None => {
+                underway.insert(place);
+                plan.push(if is_follow_up(&step) { step.undo(Undo::Nothing) } else { step });
+            }
+        }
+    }
+    Ok(())
+}
+
+fn is_follow_up(step: &Step) -> bool {
+    matches!(step.action, Action::Await(_)) || step.action == Step::refresh(step.target.clone()).action
+}

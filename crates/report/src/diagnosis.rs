@@ -1,0 +1,111 @@
+//! What an analysis found, and what it could not check.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use argo_model::redact;
+use argo_snapshot::{Gap, Read, Snapshot};
+
+use crate::{Block, Finding, Fix, Section, Severity};
+
+/// A check that could not be made.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Skipped {
+    /// What was to be checked.
+    pub check: String,
+    /// Why it was not.
+    pub reason: String,
+    /// Whether a read failed, which rules out a clean bill.
+    pub is_failure: bool,
+}
+
+/// A pure check, named for the report in case it has to be skipped.
+pub struct Rule<C> {
+    /// What it checks, as a noun phrase.
+    pub name: &'static str,
+    /// The check: a function pointer type of the plugin's choosing.
+    pub check: C,
+}
+
+/// What an analysis found, and what it could not check.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnosis {
+    /// Reported by severity, and otherwise in this order.
+    pub findings: Vec<Finding>,
+    /// What could not be checked.
+    pub skipped: Vec<Skipped>,
+    /// Other parts of the report.
+    pub sections: Vec<Section>,
+    /// What to say if there is no finding and no read failed. Name what was looked at.
+    pub all_clear: String,
+}
+
+impl Diagnosis {
+    /// An empty diagnosis, with what to say if it stays so.
+    pub fn new(all_clear: impl Into<String>) -> Self {
+        Self { all_clear: all_clear.into(), ..Self::default() }
+    }
+
+    /// Adds a finding.
+    pub fn push(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+
+    /// Records that a check could not be made.
+    pub fn skip(&mut self, check: impl Into<String>, gap: &Gap) {
+        if !gap.is_pending() {
+            self.skipped.push(Skipped {
+                check: check.into(),
+                reason: gap.reason.clone(),
+                is_failure: gap.is_failure(),
+            });
+        }
+    }
+
+    /// The value of a read. If there is none, the check is recorded as skipped and the analysis can go on.
+    pub fn attempt<T>(&mut self, check: impl Into<String>, read: Read<T>) -> Option<T> {
+        read.map_err(|gap| self.skip(check, &gap)).ok()
+    }
+
+    /// Adds what a rule found, or records it as skipped.
+    pub fn record(&mut self, check: impl Into<String>, found: Read<impl IntoIterator<Item = Finding>>) {
+        if let Some(findings) = self.attempt(check, found) {
+            self.findings.extend(findings);
+        }
+    }
+
+    /// The severity of the worst finding.
+    pub fn worst(&self) -> Option<Severity> {
+        self.findings.iter().map(|finding| finding.severity).max()
+    }
+
+    /// Whether a read failed, so that finding nothing proves nothing.
+    pub fn is_partial(&self) -> bool {
+        self.skipped.iter().any(|skipped| skipped.is_failure)
+    }
+
+    /// Every fix, in findings and in sections.
+    pub fn fixes_mut(&mut self) -> impl Iterator<Item = &mut Fix> {
+        let blocks = self.sections.iter_mut().flat_map(|section| &mut section.blocks);
+        let steps = blocks.filter_map(|block| if let Block::Steps(steps) = block { Some(steps) } else { None });
+        self.findings.iter_mut().map(|finding| &mut finding.fixes).chain(steps).flatten()
+    }
+
+    /// Makes it fit to show: sorted, free of repeats, placed in its files, and redacted once more as a safety net.
+    pub fn finish(&mut self, snapshot: Option<Snapshot<'_>>) {
+        let redact = |text: &mut String| *text = redact::text(text).into_owned();
+        self.findings.sort_by_key(|finding| Reverse(finding.severity));
+        for finding in &mut self.findings {
+            let mut seen = HashSet::from([finding.object.clone()]);
+            finding.related.retain(|object| seen.insert(object.clone()));
+            if let (None, Some(snapshot)) = (&finding.placement, snapshot) {
+                let mut objects = [&finding.object].into_iter().chain(&finding.related);
+                finding.placement = objects.find_map(|object| snapshot.placement(object)).cloned();
+            }
+            let figure = finding.figure.iter_mut().map(|line| &mut line.text);
+            finding.evidence.iter_mut().chain([&mut finding.summary]).chain(figure).for_each(redact);
+        }
+        let mut seen = HashSet::new();
+        self.skipped.retain(|skipped| seen.insert(skipped.clone()));
+    }
+}

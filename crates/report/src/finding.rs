@@ -1,0 +1,198 @@
+//! One cause, its evidence and its fixes, as plain data.
+
+use std::fmt;
+
+use argo_model::ObjectRef;
+use argo_snapshot::Placement;
+use serde::Serialize;
+
+use crate::Line;
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// It works as it is.
+    Info,
+    /// It will break, or it misleads.
+    Warning,
+    /// It is broken now.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// Whether the evidence proves a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    /// It points that way.
+    Likely,
+    /// It does.
+    Certain,
+}
+
+/// The stable name of a kind of finding, with its usual severity. Each has a section in `docs/codes/`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Code {
+    /// The kebab-case name.
+    pub name: &'static str,
+    /// The severity, unless a finding says otherwise.
+    pub severity: Severity,
+}
+
+impl Code {
+    /// A code for what is broken now.
+    pub const fn error(name: &'static str) -> Self {
+        Self { name, severity: Severity::Error }
+    }
+
+    /// A code for what will break, or misleads.
+    pub const fn warning(name: &'static str) -> Self {
+        Self { name, severity: Severity::Warning }
+    }
+
+    /// A code for what works as it is.
+    pub const fn info(name: &'static str) -> Self {
+        Self { name, severity: Severity::Info }
+    }
+}
+
+/// One cause. Many victims of one cause make one finding.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// The code's name.
+    pub code: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// Whether the evidence proves it.
+    pub confidence: Confidence,
+    /// The thing at fault.
+    pub object: ObjectRef,
+    /// The root cause, in one sentence.
+    pub summary: String,
+    /// A drawing, such as a chain or a diff, shown line for line.
+    pub figure: Vec<Line>,
+    /// What shows it, one fact each.
+    pub evidence: Vec<String>,
+    /// The target, the objects between it and the fault, and every victim. The text report does not list them.
+    pub related: Vec<ObjectRef>,
+    /// From least to most destructive.
+    pub fixes: Vec<Fix>,
+    /// Where the object stands in the files. Filled in for objects from `-f`.
+    pub placement: Option<Placement>,
+}
+
+impl Finding {
+    /// A certain finding of the code's usual severity.
+    pub fn new(code: Code, object: ObjectRef, summary: impl Into<String>) -> Self {
+        Self {
+            code: code.name,
+            severity: code.severity,
+            confidence: Confidence::Certain,
+            object,
+            summary: summary.into(),
+            figure: Vec::new(),
+            evidence: Vec::new(),
+            related: Vec::new(),
+            fixes: Vec::new(),
+            placement: None,
+        }
+    }
+
+    /// Overrides the severity.
+    #[must_use]
+    pub fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    /// Marks it as likely rather than certain.
+    #[must_use]
+    pub fn likely(self) -> Self {
+        self.likely_if(true)
+    }
+
+    /// Marks it as likely if there is doubt.
+    #[must_use]
+    pub fn likely_if(self, is_doubtful: bool) -> Self {
+        if is_doubtful { Self { confidence: Confidence::Likely, ..self } } else { self }
+    }
+
+    /// Adds a fact.
+    #[must_use]
+    pub fn evidence(self, fact: impl Into<String>) -> Self {
+        self.facts([fact.into()])
+    }
+
+    /// Adds several facts, or an optional one.
+    #[must_use]
+    pub fn facts(mut self, facts: impl IntoIterator<Item = String>) -> Self {
+        self.evidence.extend(facts);
+        self
+    }
+
+    /// Adds lines to the drawing.
+    #[must_use]
+    pub fn figure<L: Into<Line>>(mut self, lines: impl IntoIterator<Item = L>) -> Self {
+        self.figure.extend(lines.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds related objects. Repeats are dropped when the report is made.
+    #[must_use]
+    pub fn related(mut self, objects: impl IntoIterator<Item = ObjectRef>) -> Self {
+        self.related.extend(objects);
+        self
+    }
+
+    /// Adds a fix, more destructive than those before it.
+    #[must_use]
+    pub fn fix(self, fix: Fix) -> Self {
+        self.fixes([fix])
+    }
+
+    /// Adds several fixes, or an optional one.
+    #[must_use]
+    pub fn fixes(mut self, fixes: impl IntoIterator<Item = Fix>) -> Self {
+        self.fixes.extend(fixes);
+        self
+    }
+}
+
+/// One thing that a person can do about a finding.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Fix {
+    /// What to do, and what it costs.
+    pub summary: String,
+    /// A command to paste, its names shell-quoted. The user's connection flags are added to a `kubectl` command.
+    pub command: Option<String>,
+    /// Text to put in a file, such as Helm values.
+    pub snippet: Option<String>,
+}
+
+impl Fix {
+    /// Advice with no command.
+    pub fn new(summary: impl Into<String>) -> Self {
+        Self { summary: summary.into(), ..Self::default() }
+    }
+
+    /// Adds the command.
+    #[must_use]
+    pub fn command(self, command: impl Into<String>) -> Self {
+        Self { command: Some(command.into()), ..self }
+    }
+
+    /// Adds text to put in a file.
+    #[must_use]
+    pub fn snippet(self, snippet: impl Into<String>) -> Self {
+        Self { snippet: Some(snippet.into()), ..self }
+    }
+}
