@@ -26,6 +26,8 @@ pub trait Plugin: Args {
     const EXAMPLES: &'static [(&'static str, &'static str)];
     /// Its page of `docs/codes/`, by `include_str!`.
     const CODES: &'static str;
+    /// Whether it takes `-f` and `--capture`. If not, they are left out of its help and refused.
+    const TAKES_FILES: bool = true;
 
     /// Does the job. An error is printed as one sentence, with exit code 2.
     fn run(self, session: &Session) -> impl Future<Output = anyhow::Result<Exit>>;
@@ -39,6 +41,10 @@ pub fn command<P: Plugin>(program: &str) -> Command {
         .collect();
     let exits = "Exit codes: 0 nothing found, 1 something found or refused, 2 the run failed, 3 nothing found but not all could be read.";
     CommonFlags::augment_args(P::augment_args(Command::new(format!("kubectl-argo_{}", P::NAME))))
+        .mut_args(|flag| {
+            let is_for_files = ["files", "with_cluster", "capture"].contains(&flag.get_id().as_str());
+            if is_for_files && !P::TAKES_FILES { flag.hide(true) } else { flag }
+        })
         .bin_name(program)
         .version(env!("CARGO_PKG_VERSION"))
         .about(P::ABOUT)
@@ -78,6 +84,9 @@ fn run<P: Plugin>(mut arguments: Vec<OsString>) -> anyhow::Result<Exit> {
         return describe(catalogue, &code);
     }
     let (mut matches, mut session) = parse::<P>(&program, &arguments)?;
+    if !P::TAKES_FILES && (!session.paths().is_empty() || session.flags.input.capture.is_some()) {
+        bail!("{program} takes neither -f nor --capture; give its file as an argument, as --help shows");
+    }
     if let [only] = session.paths()
         && !only.is_dir()
     {

@@ -172,7 +172,7 @@ impl Session {
     }
 
     /// Forgets what was read, and reads past the API server's cache from now on.
-    pub(crate) fn look_again(&self) {
+    pub fn look_again(&self) {
         self.store.take();
         self.freshness.set(Freshness::Consistent);
     }

@@ -190,7 +190,8 @@ fn create_private(path: &Path) -> anyhow::Result<File> {
         .with_context(|| format!("cannot create {}; set XDG_STATE_HOME to a folder that you can write", path.display()))
 }
 
-fn state_folder() -> anyhow::Result<PathBuf> {
+/// Where journals and saved copies are kept: `$XDG_STATE_HOME/kubectl-argo`.
+pub fn state_folder() -> anyhow::Result<PathBuf> {
     let configured = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
     let state = configured.or_else(|| Some(std::env::home_dir()?.join(".local/state")));
     Ok(state.context("there is no home folder for the journal; set XDG_STATE_HOME")?.join("kubectl-argo"))

@@ -14,7 +14,7 @@ mod undo;
 
 pub use apply::{Applier, Observer, Status};
 pub use change::{Change, Check, annotation_path, label_path, pointer};
-pub use journal::Journal;
+pub use journal::{Journal, state_folder};
 pub use plan::{Plan, Risk};
 pub use prepare::content_digest;
 pub use step::{Action, Step, Target, Undo, Until};
