@@ -1,0 +1,10 @@
+//! Helm's release records.
+//!
+//! A record can be most of a megabyte and holds the release's values and Secrets. So an analysis lists
+//! [`revisions`] by their labels, and a query reads the one [`Release`] that it needs and returns only a conclusion.
+
+mod release;
+mod revision;
+
+pub use release::{ApplyMethod, Chart, Release};
+pub use revision::{Revision, Storage, revisions};
