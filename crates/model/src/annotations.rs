@@ -27,7 +27,7 @@ const KEPT_PREFIXES: &[&str] = &[
 ];
 
 /// Within those prefixes, the keys that hold free-form configuration or credentials.
-const DROPPED_PARTS: &[&str] = &["snippet", "/auth-", "header-value", "set-headers"];
+const DROPPED_PARTS: &[&str] = &["snippet", "/auth-", "header-value", "set-headers", "/conditions.", "/actions."];
 
 pub(crate) fn without_secrets<'de, D: Deserializer<'de>>(
     deserializer: D,

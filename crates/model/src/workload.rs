@@ -204,10 +204,20 @@ pub struct StateDetail {
     pub exit_code: Option<i64>,
 }
 
+/// How the variables start that configure Argo CD, or a controller in front of it.
+const SETTING_PREFIXES: &[&str] = &[
+    "ARGOCD_",
+    "REDIS_",
+    "ROUTER_DISABLE_NAMESPACE_OWNERSHIP_CHECK",
+    "TRAEFIK_ENTRYPOINTS_",
+    "TRAEFIK_PROVIDERS_KUBERNETES",
+    "TRAEFIK_SERVERSTRANSPORT_INSECURESKIPVERIFY",
+];
+
 fn without_secret_literals<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<EnvVar>, D::Error> {
     let mut variables = Vec::<EnvVar>::deserialize(deserializer)?;
     for EnvVar { name, value, .. } in variables.iter_mut().filter(|variable| !variable.value.is_empty()) {
-        let is_setting = ["ARGOCD_", "REDIS_", "TRAEFIK_PROVIDERS_"].iter().any(|prefix| name.starts_with(prefix));
+        let is_setting = SETTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
         let is_kept = is_setting && !name.starts_with("ARGOCD_ENV_") && !redact::is_secret_name(name);
         *value = if is_kept { redact::text(value).into_owned() } else { redact::MASK.to_owned() };
     }
