@@ -1,3 +1,5 @@
 //! `kubectl argo-ingress`.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    argo_cli::main::<argo_ingress::Ingress>()
+}

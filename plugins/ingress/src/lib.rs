@@ -1,1 +1,56 @@
-//! Finds conflicting routes, and says who wins.
+//! Finds conflicting routes, says who wins, and holds every route to argocd-server against its TLS mode.
+//!
+//! `inventory` reads the objects. `edges` turns them into the one model of `route`, controller by controller, and
+//! reports the conflicts. `rules` checks what holds whichever the controller, and `trace` follows one request.
+
+mod analysis;
+mod edges;
+mod inventory;
+mod owner;
+mod problem;
+mod request;
+mod route;
+mod rules;
+mod server;
+mod trace;
+mod views;
+
+use argo_cli::{Exit, Plugin, Session};
+
+use crate::analysis::Question;
+use crate::request::Request;
+
+/// The flags of `kubectl argo-ingress`.
+#[derive(clap::Args)]
+pub struct Ingress {
+    /// Report only on this host
+    #[arg(value_name = "HOST")]
+    host: Option<String>,
+
+    /// Show the way that a request would take, and where it breaks. Nothing is sent
+    #[arg(long, value_name = "URL", conflicts_with = "host")]
+    trace: Option<String>,
+}
+
+impl Plugin for Ingress {
+    const NAME: &'static str = "ingress";
+    const ABOUT: &'static str = "Find which routes conflict, who wins, and why Argo CD answers 502";
+    const EXAMPLES: &'static [(&'static str, &'static str)] = &[
+        ("Check every route in the cluster", ""),
+        ("Check one host", "argocd.example.com"),
+        ("Follow one request, hop by hop", "--trace https://argocd.example.com/applications"),
+        ("Check a rendered chart against the cluster before merging it", "-f rendered.yaml --with-cluster"),
+        ("Report to code scanning", "-f manifests/ -o sarif"),
+    ];
+    const CODES: &'static str = include_str!("../../../docs/codes/ingress.md");
+
+    async fn run(self, session: &Session) -> anyhow::Result<Exit> {
+        // Parsed here and not by clap, whose error would repeat a password in the URL.
+        let question = match (self.trace, self.host) {
+            (Some(url), _) => Question::Trace(Request::parse(&url)?),
+            (None, Some(host)) => Question::Host(Request::parse(&host)?.host),
+            (None, None) => Question::Everything,
+        };
+        session.diagnose(|snapshot| analysis::analyse(snapshot, &question)).await
+    }
+}

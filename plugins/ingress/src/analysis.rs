@@ -1,0 +1,107 @@
+//! Runs everything over one snapshot, and narrows the report to what was asked.
+
+use anyhow::bail;
+use argo_model::text;
+use argo_report::Diagnosis;
+use argo_snapshot::{Hints, Snapshot};
+
+use crate::edges::{self, Edge};
+use crate::inventory::Inventory;
+use crate::problem::{self, Problem, Problems};
+use crate::request::Request;
+use crate::route::{Host, Route, Source};
+use crate::rules::{self, Scene};
+use crate::{server, trace};
+
+pub(crate) enum Question {
+    Everything,
+    Host(String),
+    Trace(Request),
+}
+
+impl Question {
+    fn host(&self) -> Option<&str> {
+        match self {
+            Self::Everything => None,
+            Self::Host(host) | Self::Trace(Request { host, .. }) => Some(host),
+        }
+    }
+
+    fn path(&self) -> Option<&str> {
+        if let Self::Trace(request) = self { Some(&request.path) } else { None }
+    }
+}
+
+pub(crate) fn analyse(snapshot: Snapshot<'_>, question: &Question) -> anyhow::Result<Diagnosis> {
+    let inventory = Inventory::read(snapshot)?;
+    if let (Some(gap), None) = (&inventory.ingresses.gap, inventory.route_sources().next())
+        && gap.cause == argo_snapshot::Cause::Failed
+    {
+        return Err(gap.clone().into());
+    }
+    let servers = server::find(&inventory)?;
+    let mut problems = Problems::default();
+    let edges = edges::build(&inventory, &mut problems);
+    let scene = Scene { inventory: &inventory, edges: &edges, servers: &servers };
+    rules::check(&scene, &mut problems);
+
+    let is_asked_host = |host: &Host| question.host().is_none_or(|asked| host.matches(asked));
+    let mut diagnosis = Diagnosis::default();
+    for (check, gap) in inventory.gaps() {
+        diagnosis.skip(check, gap);
+    }
+    for (_, check, gap) in problems.skipped.iter().filter(|(host, ..)| is_asked_host(host)) {
+        diagnosis.skip(check, gap);
+    }
+    let mut found = problems.found;
+    found.retain(|problem| question.host().is_none_or(|host| problem.concerns(host, question.path())));
+
+    let routes: Vec<&Route<'_>> =
+        edges.iter().flat_map(|edge| &edge.routes).filter(|route| is_asked_host(&route.matcher.host)).collect();
+    if let Some(host) = question.host().filter(|_| routes.is_empty() && found.is_empty() && !diagnosis.is_partial()) {
+        bail!("{}", no_such_host(&edges, host));
+    }
+    if let Question::Trace(request) = question {
+        let trace = trace::follow(&scene, request);
+        if found.iter().all(Problem::is_info) {
+            found.extend(trace.failure());
+        }
+        diagnosis.sections.extend(trace.sections());
+    }
+    let count = found.len();
+    found.retain(|problem| problem.sources().iter().any(|source| is_selected(snapshot.hints(), *source)));
+    diagnosis.all_clear = all_clear(snapshot.hints(), &routes, count - found.len());
+    diagnosis.findings = problem::merge(found);
+    Ok(diagnosis)
+}
+
+fn is_selected(hints: &Hints, source: Source<'_>) -> bool {
+    hints.namespace.as_ref().is_none_or(|namespace| *namespace == source.meta.namespace)
+        && hints.selector.as_ref().is_none_or(|selector| selector.matches(&source.meta.labels))
+}
+
+fn no_such_host(edges: &[Edge<'_>], host: &str) -> String {
+    let hosts = edges.iter().flat_map(|edge| &edge.routes).filter_map(|route| match &route.matcher.host {
+        Host::Exact(name) => Some(name.as_str()),
+        _ => None,
+    });
+    match text::near_matches(host, hosts).as_slice() {
+        [] => format!("no route takes the host {host}; run without a host to check them all"),
+        near => format!("no route takes the host {host}; near matches: {}", text::list(near, 3)),
+    }
+}
+
+fn all_clear(hints: &Hints, routes: &[&Route<'_>], hidden: usize) -> String {
+    let selected = || routes.iter().filter(|route| is_selected(hints, route.source));
+    let hosts: std::collections::HashSet<_> = selected().map(|route| &route.matcher.host).collect();
+    let objects: std::collections::HashSet<_> = selected().map(|route| std::ptr::from_ref(route.source.meta)).collect();
+    let verdict = match objects.len() {
+        0 => "There is no route to check.".to_owned(),
+        count => format!(
+            "No fault was found in the routes of {} for {}.",
+            text::count(count, "object"),
+            text::count(hosts.len(), "host")
+        ),
+    };
+    if hidden == 0 { verdict } else { format!("{verdict} There are findings outside what -n or -l selects.") }
+}

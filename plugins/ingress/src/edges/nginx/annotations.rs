@@ -1,0 +1,73 @@
+//! ingress-nginx's annotations, which Traefik's provider for its Ingresses reads too.
+
+use crate::edges::flags::is_true;
+use crate::route::{Change, Dial, Protocol, Rewrite};
+use crate::views::ingress::{Ingress, IngressPath};
+
+const PREFIX: &str = "nginx.ingress.kubernetes.io/";
+
+pub(crate) const STOP_PASSTHROUGH: &str =
+    "Remove the ssl-passthrough annotation and set backend-protocol to HTTP, so that TLS ends at the controller";
+
+pub(crate) fn get<'a>(ingress: &'a Ingress, name: &str) -> Option<&'a str> {
+    let mut annotations = ingress.metadata.annotations.iter();
+    annotations.find(|(key, _)| key.strip_prefix(PREFIX) == Some(name)).map(|(_, value)| value.trim())
+}
+
+pub(crate) fn flag(ingress: &Ingress, name: &str) -> bool {
+    get(ingress, name).is_some_and(is_true)
+}
+
+pub(crate) fn is_canary(ingress: &Ingress) -> bool {
+    flag(ingress, "canary")
+}
+
+pub(crate) fn wants_passthrough(ingress: &Ingress) -> bool {
+    flag(ingress, "ssl-passthrough")
+}
+
+pub(crate) fn is_regex(ingress: &Ingress, path: &IngressPath) -> bool {
+    flag(ingress, "use-regex") || rewrite_target(ingress, path).is_some()
+}
+
+pub(crate) fn dial<'a>(ingress: &Ingress) -> Dial<'a> {
+    let Some(value) = get(ingress, "backend-protocol") else {
+        return Dial::new(Protocol::Http, "the Ingress has no backend-protocol annotation", TO_HTTPS);
+    };
+    let (protocol, to_switch) = match value.to_ascii_uppercase().as_str() {
+        "HTTPS" => (Protocol::Https, TO_HTTP),
+        "AUTO_HTTP" => {
+            (Protocol::LikeVisitor, "Set nginx.ingress.kubernetes.io/backend-protocol to what the server speaks")
+        }
+        "GRPC" => (Protocol::CleartextGrpc, "Set nginx.ingress.kubernetes.io/backend-protocol to GRPCS"),
+        "GRPCS" => (Protocol::TlsGrpc, "Set nginx.ingress.kubernetes.io/backend-protocol to GRPC"),
+        "FCGI" => (Protocol::Unknown, ""),
+        _ => (Protocol::Http, TO_HTTPS),
+    };
+    Dial::new(protocol, format!("its backend-protocol annotation is {value}"), to_switch)
+}
+
+const TO_HTTP: &str = "Set nginx.ingress.kubernetes.io/backend-protocol to HTTP";
+const TO_HTTPS: &str = "Set nginx.ingress.kubernetes.io/backend-protocol to HTTPS";
+
+pub(crate) fn redirects_to_https(ingress: &Ingress, host_has_tls: bool) -> bool {
+    flag(ingress, "force-ssl-redirect") || host_has_tls && get(ingress, "ssl-redirect").is_none_or(is_true)
+}
+
+/// The redirect that answers in place of the backend, if there is one.
+pub(crate) fn redirect(ingress: &Ingress) -> Option<String> {
+    let name = ["permanent-redirect", "temporal-redirect"].into_iter().find(|name| get(ingress, name).is_some())?;
+    Some(format!("a redirect ({name})"))
+}
+
+pub(crate) fn rewrites(ingress: &Ingress, path: &IngressPath) -> Vec<Rewrite> {
+    let snippet = get(ingress, "configuration-snippet").map(|_| Change::Unknown.by("configuration-snippet"));
+    let target = rewrite_target(ingress, path).map(|target| {
+        Change::nginx(format!("(?i){}", path.path_or_root()), target).by(format!("rewrite-target: {target}"))
+    });
+    snippet.into_iter().chain(target).collect()
+}
+
+fn rewrite_target<'a>(ingress: &'a Ingress, path: &IngressPath) -> Option<&'a str> {
+    get(ingress, "rewrite-target").filter(|target| !target.is_empty() && *target != path.path_or_root())
+}

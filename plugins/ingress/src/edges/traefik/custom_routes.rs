@@ -1,0 +1,144 @@
+//! The routers that Traefik makes of IngressRoutes and IngressRouteTCPs.
+
+use argo_snapshot::Gap;
+
+use super::middlewares::{self, by_reference};
+use super::{Provider, Router, Scheme, Settings, Transport};
+use crate::edges::Product;
+use crate::edges::classes::CLASS_UNSERVED;
+use crate::edges::controller::{self, Controller};
+use crate::inventory::{Found, Inventory};
+use crate::problem::{Problem, Problems};
+use crate::route::{Backend, Dial, Host, Protocol, Route};
+use crate::views::ingress::CLASS_ANNOTATION;
+use crate::views::traefik::{IngressRoute, RouterService};
+
+/// Makes sure that there is a Traefik for these routes, and reports each that no Traefik takes.
+pub(crate) fn account_for_custom_routes<'a>(
+    inventory: &Inventory<'a>,
+    controllers: &mut Vec<Controller<'a>>,
+    problems: &mut Problems<'a>,
+) {
+    if controllers.iter().all(|controller| controller.identity.product != Product::Traefik) {
+        controllers.push(Controller::assumed(Product::Traefik, "its custom resources".to_owned()));
+    }
+    for object in inventory.traefik_routes.iter() {
+        let refusals: Option<Vec<String>> = (controllers.iter())
+            .filter_map(|Controller { identity, settings, .. }| match settings {
+                controller::Settings::Traefik(settings) => {
+                    Some(refusal(inventory, settings, &object).map(|why| format!("{identity} {why}.")))
+                }
+                _ => None,
+            })
+            .collect();
+        let Some(refusals) = refusals else { continue };
+        let source = object.source();
+        let problem = Problem::new(CLASS_UNSERVED, source, format!("No Traefik takes {source}, so visitors get 404."));
+        let problem = (refusals.into_iter().fold(problem, Problem::evidence))
+            .likely_if(!inventory.sees_cluster() || !inventory.workloads.is_complete())
+            .on_hosts(hosts_of(&object))
+            .fix("Change Traefik's flags, or the route's class, namespace or entry points, so that they fit");
+        problems.report(problem);
+    }
+}
+
+fn hosts_of(object: &IngressRoute) -> impl Iterator<Item = Host> {
+    object.spec.routes.iter().flat_map(|router| &router.rule.alternatives).map(|matcher| matcher.host.clone())
+}
+
+fn class_of(object: &IngressRoute) -> Option<&str> {
+    object.spec.ingress_class_name.as_deref().or(object.metadata.annotation(CLASS_ANNOTATION))
+}
+
+/// Why this Traefik does not take the object, as a predicate.
+fn refusal(inventory: &Inventory<'_>, settings: &Settings, object: &IngressRoute) -> Option<String> {
+    let entry_points = &object.spec.entry_points;
+    let has_listener =
+        entry_points.is_empty() || !settings.listeners(entry_points.iter().map(String::as_str), false).is_empty();
+    match settings.custom_reach(class_of(object)) {
+        Ok(_) if !has_listener => Some(format!("has no entry point {}", entry_points.join(" or "))),
+        Ok(reach) => reach.excludes(inventory, &object.metadata),
+        Err(refusal) => Some(refusal),
+    }
+}
+
+pub(super) fn routers<'a>(
+    inventory: &Inventory<'a>,
+    settings: &Settings,
+    problems: &mut Problems<'a>,
+) -> Vec<Router<'a>> {
+    let mut routers = Vec::new();
+    for object in inventory.traefik_routes.iter().filter(|object| refusal(inventory, settings, object).is_none()) {
+        let (source, spec) = (object.source(), &object.view.spec);
+        let mut listeners = settings.listeners(spec.entry_points.iter().map(String::as_str), spec.tls.is_some());
+        // With Traefik's flags unknown, routes of different classes are taken to be for different Traefiks.
+        if let Some(class) = class_of(&object).filter(|class| *class != "traefik" && !settings.is_known()) {
+            listeners.iter_mut().for_each(|listener| listener.name += &format!(" of class {class}"));
+        }
+        for router in &spec.routes {
+            if router.rule.alternatives.is_empty() || !spec.parent_refs.is_empty() {
+                let why = if spec.parent_refs.is_empty() {
+                    "a rule of it was not understood"
+                } else {
+                    "parentRefs are not followed"
+                };
+                problems.skip_for(Host::Any, source.to_string(), Gap::unavailable(why));
+                continue;
+            }
+            let services = router.services.iter().filter(|service| service.weight != Some(0));
+            let (others, services): (Vec<_>, Vec<_>) =
+                services.partition(|service| service.kind == "TraefikService" || service.name.contains('@'));
+            let backends: Vec<_> =
+                services.into_iter().map(|service| backend_of(inventory, settings, object, service)).collect();
+            for matcher in &router.rule.alternatives {
+                let mut route = Route::new(source, matcher.clone(), listeners.clone(), backends.clone());
+                route.action = others.first().map(|service| format!("TraefikService {}", service.name));
+                if source.is_a("IngressRoute") {
+                    let names = router
+                        .middlewares
+                        .iter()
+                        .map(|reference| middlewares::named(reference, &source.meta.namespace));
+                    middlewares::apply(inventory, names, &mut route);
+                }
+                routers.push(Router::new(route, Provider::CustomResources, router.priority, router.rule.length));
+            }
+        }
+    }
+    routers
+}
+
+fn backend_of<'a>(
+    inventory: &Inventory<'a>,
+    settings: &Settings,
+    object: Found<'a, IngressRoute>,
+    service: &'a RouterService,
+) -> Backend<'a> {
+    let own_namespace = &object.view.metadata.namespace;
+    let namespace = if service.namespace.is_empty() { own_namespace } else { &service.namespace };
+    let backend = Backend::new(inventory, namespace, &service.name, service.port.clone());
+    if object.source().is_a("IngressRouteTCP") {
+        return backend.dialled(|_| match &object.spec.tls {
+            Some(tls) if tls.passthrough => Dial::new(
+                Protocol::Passthrough,
+                "it sets tls.passthrough",
+                "Use an IngressRoute to the Service's port 80 instead",
+            ),
+            Some(_) if !service.tls => {
+                Dial::new(Protocol::Http, "it ends TLS without tls.passthrough", "Set tls.passthrough to true")
+            }
+            _ => Dial::default(),
+        });
+    }
+    let transport = match service.servers_transport.as_str() {
+        "" => Transport::Default,
+        name => by_reference(&inventory.transports, namespace, name).map_or(Transport::Unseen, Transport::Found),
+    };
+    let scheme = Scheme {
+        chosen: &service.scheme,
+        setting: "the service's scheme",
+        to_http: "Set the service's scheme to http",
+        to_https: "Set the service's scheme to https, with a ServersTransport that accepts the certificate",
+        transport,
+    };
+    backend.dialled(|backend| super::dial(settings, backend, &scheme))
+}

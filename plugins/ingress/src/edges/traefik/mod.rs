@@ -1,0 +1,122 @@
+//! Traefik: every rule is a router, and the one of highest priority that matches a request gets it.
+
+mod conflicts;
+mod custom_routes;
+mod ingresses;
+mod middlewares;
+mod settings;
+
+use std::cmp::Reverse;
+
+pub(super) use self::custom_routes::account_for_custom_routes;
+pub(super) use self::settings::Settings;
+use super::{Edge, Identity, Product};
+use crate::inventory::{Found, Inventory};
+use crate::problem::Problems;
+use crate::route::{Backend, Dial, Protocol, Route, Standing};
+use crate::views::ingress::Ingress;
+use crate::views::traefik::ServersTransport;
+
+/// In the order in which Traefik 3.7 and later break a tie between them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Provider {
+    CustomResources,
+    Ingress,
+    IngressNginx,
+}
+
+/// One alternative of a router's rule.
+struct Router<'a> {
+    route: Route<'a>,
+    provider: Provider,
+    priority: i64,
+    /// Whether somebody chose the priority. If not, it is the length of the rule's text.
+    is_chosen: bool,
+    is_tcp: bool,
+}
+
+impl<'a> Router<'a> {
+    /// A priority of 0 means none.
+    fn new(mut route: Route<'a>, provider: Provider, chosen_priority: i64, rule_length: usize) -> Self {
+        let is_chosen = chosen_priority != 0;
+        let priority = if is_chosen { chosen_priority } else { i64::try_from(rule_length).unwrap_or(i64::MAX) };
+        route.rank = Some(format!("priority {priority}{}", if is_chosen { "" } else { ", the length of its rule" }));
+        // Traefik leaves out a router whose Service is missing.
+        if route.backends.iter().any(Backend::is_missing) {
+            route.standing = Standing::Lost;
+        }
+        let is_tcp = route.source.is_a("IngressRouteTCP") || route.is_passthrough();
+        Self { route, provider, priority, is_chosen, is_tcp }
+    }
+
+    /// Priorities count only within a stage. A TLS connection goes to an HTTP router for its name, else to a TCP
+    /// router for its name, and only then to those that take any name.
+    fn stage(&self) -> u8 {
+        match (self.is_tcp, self.route.matcher.host.specificity()) {
+            (false, _) => 0,
+            (true, 0) => 2,
+            (true, _) => 1,
+        }
+    }
+}
+
+pub(super) fn build<'a>(
+    inventory: &Inventory<'a>,
+    identity: Identity<'a>,
+    settings: &Settings,
+    ingresses: &[(Found<'a, Ingress>, Product)],
+    problems: &mut Problems<'a>,
+) -> Edge<'a> {
+    let mut routers = custom_routes::routers(inventory, settings, problems);
+    for &(ingress, dialect) in ingresses {
+        routers.extend(match dialect {
+            Product::Nginx => ingresses::nginx_routers(inventory, settings, ingress),
+            _ => ingresses::routers(inventory, settings, ingress),
+        });
+    }
+    routers.sort_by_key(|router| (router.stage(), Reverse(router.priority), router.provider));
+    conflicts::settle(&identity, settings, &mut routers, problems);
+    Edge { identity, routes: routers.into_iter().map(|router| router.route).collect() }
+}
+
+/// How a backend's protocol was chosen, and the instructions for choosing otherwise.
+struct Scheme<'a> {
+    /// The value of the setting that overrides the port, or nothing.
+    chosen: &'a str,
+    setting: &'static str,
+    to_http: &'static str,
+    to_https: &'static str,
+    transport: Transport<'a>,
+}
+
+/// The ServersTransport that a backend names.
+enum Transport<'a> {
+    Default,
+    Found(Found<'a, ServersTransport>),
+    Unseen,
+}
+
+fn dial<'a>(settings: &Settings, backend: &Backend<'a>, scheme: &Scheme<'a>) -> Dial<'a> {
+    let (name, because) = match (scheme.chosen, backend.service_port()) {
+        ("", None) => return Dial::default(),
+        ("", Some(port)) if port.port == 443 || port.name.starts_with("https") => {
+            ("https", format!("the Service's port is {port}"))
+        }
+        ("", Some(port)) => ("http", format!("the Service's port is {port}, which is neither 443 nor named https")),
+        (chosen, _) => (chosen, format!("{} is {chosen}", scheme.setting)),
+    };
+    let accepts_certificate = match &scheme.transport {
+        Transport::Default => settings.skips_verification(),
+        Transport::Found(found) => {
+            found.spec.insecure_skip_verify || !found.spec.server_name.is_empty() || found.spec.spiffe.is_some()
+        }
+        Transport::Unseen => true,
+    };
+    match name {
+        "https" if accepts_certificate => Dial::new(Protocol::Https, because, scheme.to_http),
+        "https" => Dial::new(Protocol::VerifiedHttps, because, scheme.to_http),
+        "h2c" => Dial::new(Protocol::CleartextGrpc, because, scheme.to_https),
+        "http" => Dial::new(Protocol::Http, because, scheme.to_https),
+        _ => Dial::default(),
+    }
+}

@@ -1,0 +1,228 @@
+//! Reads every object that takes part in routing. Conflicts cross namespaces, so `-n` narrows nothing here.
+
+use std::ops::Deref;
+
+use argo_model::{Kind, Object, View, Workload};
+use argo_snapshot::{Cause, Gap, Mode, Read, ReadExt, Scope, Snapshot};
+
+use crate::route::Source;
+use crate::views::gateway::{self, BackendTlsPolicy, Gateway, GatewayRoute, ReferenceGrant};
+use crate::views::ingress::{AlbParameters, Ingress, IngressClass};
+use crate::views::openshift::OpenShiftRoute;
+use crate::views::service::Service;
+use crate::views::traefik::{self, IngressRoute, Middleware, ServersTransport};
+
+/// An object, with the kind that it was read as.
+pub(crate) struct Found<'a, T> {
+    kind: &'a Kind,
+    pub(crate) view: &'a T,
+}
+
+impl<'a, T: View> Found<'a, T> {
+    pub(crate) fn source(self) -> Source<'a> {
+        Source { kind: self.kind, meta: self.view.meta() }
+    }
+}
+
+impl<T> Clone for Found<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Found<'_, T> {}
+
+impl<T> Deref for Found<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.view
+    }
+}
+
+pub(crate) enum Lookup<'a, T> {
+    Found(Found<'a, T>),
+    Absent,
+    Unknown,
+}
+
+/// The objects of one kind or a few, sorted by namespace and name.
+pub(crate) struct Listed<'a, T> {
+    items: Vec<Found<'a, T>>,
+    /// Why there may be more.
+    pub(crate) gap: Option<Gap>,
+}
+
+impl<'a, T: View> Listed<'a, T> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Found<'a, T>> + '_ {
+        self.items.iter().copied()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    pub(crate) fn is_complete(&self) -> bool {
+        self.gap.is_none()
+    }
+
+    pub(crate) fn in_namespace(&self, namespace: &str) -> &[Found<'a, T>] {
+        let start = self.items.partition_point(|item| *item.meta().namespace < *namespace);
+        let end = self.items.partition_point(|item| *item.meta().namespace <= *namespace);
+        self.items.get(start..end).unwrap_or_default()
+    }
+
+    pub(crate) fn get(&self, namespace: &str, name: &str) -> Lookup<'a, T> {
+        let neighbours = self.in_namespace(namespace);
+        let position = neighbours.binary_search_by(|item| item.meta().name.as_str().cmp(name));
+        match position.ok().and_then(|position| neighbours.get(position)) {
+            Some(found) => Lookup::Found(*found),
+            // A partial list is still whole for each namespace that it reached.
+            None if self.is_complete() || !neighbours.is_empty() => Lookup::Absent,
+            None => Lookup::Unknown,
+        }
+    }
+
+    pub(crate) fn find(&self, namespace: &str, name: &str) -> Option<Found<'a, T>> {
+        match self.get(namespace, name) {
+            Lookup::Found(found) => Some(found),
+            Lookup::Absent | Lookup::Unknown => None,
+        }
+    }
+
+    /// Lists each kind, given by group and name, at whichever version is served.
+    fn read(snapshot: Snapshot<'a>, kinds: &[(&str, &str)]) -> Read<Self> {
+        let mut listed = Self { items: Vec::new(), gap: None };
+        let mut gaps = Vec::new();
+        for (group, kind) in kinds {
+            match listed.add(snapshot, group, kind) {
+                Ok(gap) => gaps.extend(gap),
+                Err(gap) => gaps.push(gap),
+            }
+        }
+        if let Some(pending) = gaps.iter().find(|gap| gap.is_pending()) {
+            return Err(pending.clone());
+        }
+        // Files need hold only one of several kinds that stand in for each other.
+        gaps.retain(|gap| gap.cause != Cause::Unavailable || listed.items.is_empty());
+        listed.gap = gaps.into_iter().min_by_key(|gap| !gap.is_failure());
+        listed.items.sort_by_key(|item| (&item.view.meta().namespace, &item.view.meta().name));
+        Ok(listed)
+    }
+
+    fn add(&mut self, snapshot: Snapshot<'a>, group: &str, kind: &str) -> Read<Option<Gap>> {
+        let Some(kind) = snapshot.kind(group, kind)? else { return Ok(None) };
+        let survey = snapshot.survey_as::<T>(kind, &Scope::all()).or_empty()?;
+        self.items.extend(survey.items.into_iter().map(|view| Found { kind, view }));
+        Ok(survey.unseen)
+    }
+
+    /// Spares the request for a kind that nothing refers to.
+    fn read_if(needed: bool, snapshot: Snapshot<'a>, kinds: &[(&str, &str)]) -> Read<Self> {
+        Self::read(snapshot, if needed { kinds } else { &[] })
+    }
+}
+
+pub(crate) struct Inventory<'a> {
+    pub(crate) snapshot: Snapshot<'a>,
+    pub(crate) ingresses: Listed<'a, Ingress>,
+    pub(crate) classes: Listed<'a, IngressClass>,
+    pub(crate) services: Listed<'a, Service>,
+    pub(crate) workloads: Listed<'a, Workload>,
+    pub(crate) namespaces: Listed<'a, Object>,
+    pub(crate) alb_parameters: Listed<'a, AlbParameters>,
+    pub(crate) openshift_routes: Listed<'a, OpenShiftRoute>,
+    pub(crate) traefik_routes: Listed<'a, IngressRoute>,
+    pub(crate) middlewares: Listed<'a, Middleware>,
+    pub(crate) transports: Listed<'a, ServersTransport>,
+    pub(crate) gateway_routes: Listed<'a, GatewayRoute>,
+    pub(crate) gateways: Listed<'a, Gateway>,
+    pub(crate) tls_policies: Listed<'a, BackendTlsPolicy>,
+    pub(crate) grants: Listed<'a, ReferenceGrant>,
+}
+
+impl<'a> Inventory<'a> {
+    /// Fails only while something is pending: a kind that cannot be read has its gap in its list.
+    pub(crate) fn read(snapshot: Snapshot<'a>) -> Read<Self> {
+        let in_traefik = |kind| traefik::GROUPS.map(|group| (group, kind));
+        let in_gateway = |kind| (gateway::GROUP, kind);
+
+        let ingresses = Listed::read(snapshot, &[("networking.k8s.io", "Ingress")]);
+        let classes = Listed::read(snapshot, &[("networking.k8s.io", "IngressClass")]);
+        let services = Listed::read(snapshot, &[("", "Service")]);
+        let workloads = Listed::read(snapshot, &["Deployment", "DaemonSet", "StatefulSet"].map(|kind| ("apps", kind)));
+        let namespaces = Listed::read(snapshot, &[("", "Namespace")]);
+        let alb_parameters = Listed::read(snapshot, &[("elbv2.k8s.aws", "IngressClassParams")]);
+        let openshift_routes = Listed::read(snapshot, &[("route.openshift.io", "Route")]);
+        let traefik_routes = Listed::read(snapshot, ["IngressRoute", "IngressRouteTCP"].map(in_traefik).as_flattened());
+        let middlewares = Listed::read(snapshot, &in_traefik("Middleware"));
+        let transports = Listed::read(snapshot, &in_traefik("ServersTransport"));
+        let gateway_routes = Listed::read(snapshot, &["HTTPRoute", "GRPCRoute", "TLSRoute"].map(in_gateway))?;
+        let uses_gateways = !gateway_routes.is_empty();
+        let gateways = Listed::read_if(uses_gateways, snapshot, &[in_gateway("Gateway")]);
+        let tls_policies = Listed::read_if(uses_gateways, snapshot, &[in_gateway("BackendTLSPolicy")]);
+        let grants = Listed::read_if(uses_gateways, snapshot, &[in_gateway("ReferenceGrant")]);
+        Ok(Self {
+            snapshot,
+            ingresses: ingresses?,
+            classes: classes?,
+            services: services?,
+            workloads: workloads?,
+            namespaces: namespaces?,
+            alb_parameters: alb_parameters?,
+            openshift_routes: openshift_routes?,
+            traefik_routes: traefik_routes?,
+            middlewares: middlewares?,
+            transports: transports?,
+            gateway_routes,
+            gateways: gateways?,
+            tls_policies: tls_policies?,
+            grants: grants?,
+        })
+    }
+
+    /// Whether an object that is not here is known not to exist. Files may be one part of what gets applied.
+    pub(crate) fn sees_cluster(&self) -> bool {
+        self.snapshot.mode() != Mode::Files
+    }
+
+    /// Whether `first` is known to be older than `second`, or of the same second.
+    /// Laid over a cluster, a manifest with no timestamp is the newest object there will be.
+    pub(crate) fn knows_age(&self, first: Source<'_>, second: Source<'_>) -> bool {
+        first.is_created() && (second.is_created() || self.sees_cluster())
+    }
+
+    /// Every object that declares routes.
+    pub(crate) fn route_sources(&self) -> impl Iterator<Item = Source<'a>> + '_ {
+        (self.ingresses.iter().map(Found::source))
+            .chain(self.traefik_routes.iter().map(Found::source))
+            .chain(self.gateway_routes.iter().map(Found::source))
+            .chain(self.openshift_routes.iter().map(Found::source))
+    }
+
+    /// What is missing from each list, with the check that depends on it.
+    pub(crate) fn gaps(&self) -> Vec<(&'static str, &Gap)> {
+        let (has_ingresses, has_routes) = (!self.ingresses.is_empty(), self.route_sources().next().is_some());
+        // The flag says whether the kind is worth a mention when the files merely do not hold it.
+        let lists = [
+            ("Ingresses", &self.ingresses.gap, !has_routes),
+            ("Traefik's routes", &self.traefik_routes.gap, false),
+            ("Gateway API routes", &self.gateway_routes.gap, false),
+            ("OpenShift Routes", &self.openshift_routes.gap, false),
+            ("ingress classes", &self.classes.gap, has_ingresses),
+            ("backends", &self.services.gap, has_routes),
+            ("the flags of controllers and of argocd-server", &self.workloads.gap, has_routes),
+            ("ALB groups", &self.alb_parameters.gap, false),
+            ("Traefik's Middlewares", &self.middlewares.gap, false),
+            ("Traefik's ServersTransports", &self.transports.gap, false),
+            ("Gateway listeners", &self.gateways.gap, true),
+            ("BackendTLSPolicies", &self.tls_policies.gap, false),
+            ("ReferenceGrants", &self.grants.gap, false),
+        ];
+        (lists.into_iter())
+            .filter_map(|(check, gap, expected)| {
+                Some((check, gap.as_ref().filter(|gap| expected || gap.is_failure())?))
+            })
+            .collect()
+    }
+}

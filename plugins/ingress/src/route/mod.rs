@@ -1,0 +1,189 @@
+//! The one model that every kind of route is turned into.
+
+mod backend;
+mod condition;
+mod host;
+mod path;
+mod rewrite;
+mod source;
+pub(crate) mod traefik_rule;
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use backend::{Backend, Dial, Protocol, Target};
+pub(crate) use condition::Condition;
+pub(crate) use host::Host;
+pub(crate) use path::{PathMatch, is_within};
+pub(crate) use rewrite::{Change, Rewrite};
+pub(crate) use source::Source;
+
+/// A set of requests.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Match {
+    pub(crate) host: Host,
+    pub(crate) path: PathMatch,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) conditions: BTreeSet<Condition>,
+    /// Requests that are left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) exceptions: Vec<Match>,
+}
+
+impl Match {
+    pub(crate) fn new(host: Host, path: PathMatch) -> Self {
+        Self { host, path, ..Self::default() }
+    }
+
+    /// Whether it takes a browser's plain request.
+    pub(crate) fn takes(&self, host: &str, path: &str) -> bool {
+        self.conditions.is_empty()
+            && self.host.matches(host)
+            && self.path.matches(path)
+            && !self.exceptions.iter().any(|exception| exception.takes(host, path))
+    }
+
+    /// Whether it takes every request that `other` takes. False when that cannot be told.
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        self.path.covers(&other.path)
+            && self.host.covers(&other.host)
+            && self.conditions.is_subset(&other.conditions)
+            && self.exceptions.iter().all(|exception| other.exceptions.contains(exception))
+    }
+}
+
+impl fmt::Display for Match {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.host, self.path)?;
+        for (index, condition) in self.conditions.iter().enumerate() {
+            write!(f, " {} {condition}", if index == 0 { "for" } else { "and" })?;
+        }
+        Ok(())
+    }
+}
+
+/// Where a controller takes requests in: a port, one of Traefik's entry points, or a Gateway's listener.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Listener {
+    pub(crate) name: String,
+    pub(crate) tls: bool,
+    /// The ports on which a visitor is thought to reach it.
+    pub(crate) ports: Vec<u16>,
+    /// The names that it is limited to.
+    pub(crate) host: Host,
+    /// Whether it answers with a redirect to HTTPS in place of the route.
+    pub(crate) redirects: bool,
+}
+
+impl Listener {
+    pub(crate) fn on_port(port: u16, tls: bool) -> Self {
+        Self { name: format!("port {port}"), tls, ports: vec![port], ..Self::default() }
+    }
+
+    pub(crate) fn http(redirects: bool) -> Self {
+        Self { redirects, ..Self::on_port(80, false) }
+    }
+
+    pub(crate) fn https() -> Self {
+        Self::on_port(443, true)
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.tls == other.tls && self.name == other.name
+    }
+}
+
+/// How a route fares against the others of its controller.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Standing {
+    #[default]
+    Serving,
+    /// It or an earlier route serves, and which one cannot be told.
+    Tied,
+    /// The controller drops it, or another route gets all its requests.
+    Lost,
+}
+
+/// One rule of one object: the requests that it takes, and what becomes of them.
+#[derive(Clone)]
+pub(crate) struct Route<'a> {
+    pub(crate) source: Source<'a>,
+    pub(crate) matcher: Match,
+    pub(crate) listeners: Vec<Listener>,
+    pub(crate) rewrites: Vec<Rewrite>,
+    pub(crate) backends: Vec<Backend<'a>>,
+    /// What the controller does itself, in place of forwarding or possibly before it.
+    pub(crate) action: Option<String>,
+    pub(crate) standing: Standing,
+    /// What decides its place, where that is not plain from its path.
+    pub(crate) rank: Option<String>,
+}
+
+impl<'a> Route<'a> {
+    pub(crate) fn new(
+        source: Source<'a>,
+        matcher: Match,
+        listeners: Vec<Listener>,
+        backends: Vec<Backend<'a>>,
+    ) -> Self {
+        let standing = Standing::Serving;
+        Self { source, matcher, listeners, rewrites: Vec::new(), backends, action: None, standing, rank: None }
+    }
+
+    pub(crate) fn is_passthrough(&self) -> bool {
+        self.backends.iter().any(|backend| backend.dial.protocol == Protocol::Passthrough)
+    }
+
+    pub(crate) fn takes_https(&self) -> bool {
+        self.listeners.iter().any(|listener| listener.tls)
+    }
+
+    /// Whether a request can get past the listeners to a backend.
+    pub(crate) fn forwards(&self) -> bool {
+        self.listeners.iter().any(|listener| !listener.redirects)
+    }
+
+    pub(crate) fn listens_on(&self, listener: &Listener) -> bool {
+        self.listeners.iter().any(|own| own.is(listener))
+    }
+
+    /// Whether a visitor could tell which of two routes had served.
+    pub(crate) fn differs_from(&self, other: &Self) -> bool {
+        let mut backends = self.backends.iter().zip(&other.backends);
+        self.backends.len() != other.backends.len()
+            || backends.any(|(own, other)| !own.is(other) || own.dial.protocol != other.dial.protocol)
+            || !self.rewrites.iter().map(|own| &own.change).eq(other.rewrites.iter().map(|other| &other.change))
+            || self.action != other.action
+    }
+
+    /// Where its requests end up, in words.
+    pub(crate) fn destination(&self) -> String {
+        match &self.action {
+            Some(action) if self.backends.is_empty() => action.clone(),
+            _ if self.backends.is_empty() => "no Service".to_owned(),
+            _ => argo_model::text::list(&self.backends, 3),
+        }
+    }
+
+    /// The path that the backend receives, if it can be told.
+    pub(crate) fn rewritten(&self, path: &str) -> Option<String> {
+        self.rewrites.iter().try_fold(path.to_owned(), |path, rewrite| rewrite.change.apply(&path))
+    }
+}
+
+/// A pattern that does not compile here, such as one with look-around, matches nothing.
+fn regex_matches(pattern: &str, text: &str) -> bool {
+    thread_local! {
+        // One pattern may be tried against thousands of routes.
+        static COMPILED: RefCell<HashMap<String, Option<Regex>>> = RefCell::default();
+    }
+    COMPILED.with_borrow_mut(|compiled| {
+        let regex = compiled.entry(pattern.to_owned()).or_insert_with(|| Regex::new(pattern).ok());
+        regex.as_ref().is_some_and(|regex| regex.is_match(text))
+    })
+}

@@ -1,0 +1,63 @@
+//! A route to a Service, or a port of one, that is not there.
+
+use argo_model::text;
+use argo_report::Code;
+
+use super::{Leg, Scene};
+use crate::problem::{Problem, Problems};
+use crate::route::Target;
+
+const BACKEND_MISSING: Code = Code::error("backend-missing");
+
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
+    for leg @ Leg { edge, route, backend } in scene.legs() {
+        if let Some(problem) = cause(scene, leg) {
+            let effect =
+                format!("Visitors to {} get {}.", route.matcher, edge.identity.product.status_without_backend());
+            problems.report(problem.evidence(effect).at(&route.matcher).about(backend.to_string()));
+        }
+    }
+}
+
+fn cause<'a>(scene: &Scene<'_, 'a>, Leg { route, backend, .. }: Leg<'_, 'a>) -> Option<Problem<'a>> {
+    let (source, namespace, name) = (route.source, backend.namespace, backend.name);
+    let problem =
+        |fault: &str| Problem::new(BACKEND_MISSING, source, format!("{source} points to {backend}, {fault}."));
+    Some(match backend.target {
+        Target::Port(..) | Target::Unknown => return None,
+        Target::NoService => {
+            let neighbours =
+                scene.inventory.services.in_namespace(namespace).iter().map(|service| service.metadata.name.as_str());
+            let near = text::near_matches(name, neighbours);
+            let in_cluster = scene.inventory.sees_cluster();
+            problem(if in_cluster { "which does not exist" } else { "which is not among the files' Services" })
+                .facts((!near.is_empty()).then(|| format!("Near matches: {}.", text::list(near, 3))))
+                .likely_if(!in_cluster)
+                .edit(source, "Name a Service that exists, or create it")
+        }
+        Target::NoPort(service) => {
+            let ports = &service.view.spec.ports;
+            let meant = ports.iter().find(|port| backend.port.as_ref() == Some(&port.target()));
+            problem("but the Service has no such port")
+                .evidence(if ports.is_empty() {
+                    "It has no ports.".to_owned()
+                } else {
+                    format!("It has: {}.", text::list(ports, 6))
+                })
+                .facts(meant.map(|port| {
+                    format!("{} is the container's port, to which the Service's port {port} leads.", port.target())
+                }))
+                .involving(service.source())
+                .edit(
+                    source,
+                    meant.map_or("Use one of the Service's ports".to_owned(), |port| format!("Use port {}", port.port)),
+                )
+        }
+        Target::NotGranted => {
+            problem("but no ReferenceGrant there allows that").likely_if(!scene.inventory.sees_cluster()).fix(format!(
+                "Add a ReferenceGrant in namespace {namespace}, from {}s of namespace {}",
+                source.kind.kind, source.meta.namespace
+            ))
+        }
+    })
+}

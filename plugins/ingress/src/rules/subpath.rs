@@ -1,0 +1,123 @@
+//! Argo CD published under a path that it does not serve, or that its pages do not point to.
+
+use argo_report::{Code, Severity};
+
+use super::{Leg, Scene};
+use crate::problem::{Problem, Problems};
+use crate::route::{PathMatch, Route, Standing, is_within};
+use crate::server::Server;
+
+const SUBPATH_MISMATCH: Code = Code::error("subpath-mismatch");
+
+/// Stands for any of the files that the UI's page loads from its base path.
+const ASSET: &str = "/main.js";
+
+/// What people publish alone, as for webhooks, without the UI.
+const ENDPOINTS: &[&str] = &[
+    "/.well-known",
+    "/api",
+    "/applications",
+    "/assets",
+    "/auth",
+    "/download",
+    "/extensions",
+    "/healthz",
+    "/login",
+    "/swagger-ui",
+    "/swagger.json",
+    "/terminal",
+];
+
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
+    for server in scene.servers {
+        let mut legs = scene.legs_to(server);
+        // gRPC is served at the top whatever the root path.
+        legs.retain(|Leg { route, backend, .. }| {
+            route.standing != Standing::Lost && route.matcher.conditions.is_empty() && !backend.dial.protocol.is_grpc()
+        });
+        let unknown = [&server.root_path, &server.base_href].into_iter().find(|setting| !setting.is_known());
+        for Leg { edge, route, .. } in &legs {
+            let host = route.matcher.host.clone();
+            if let Some(setting) = unknown {
+                problems.skip_for(host, "argocd-server's root path", server.gap(scene.inventory, setting));
+            } else if let Some(opaque) = route.rewrites.iter().find(|rewrite| rewrite.change.apply("/").is_none()) {
+                let gap = argo_snapshot::Gap::unavailable(format_args!("it may be changed by {}", opaque.setting));
+                problems.skip_for(host, format!("the path that {} sends to argocd-server", route.source), gap);
+            } else {
+                let siblings = legs.iter().map(|leg| leg.route).filter(|sibling| sibling.matcher.host == host);
+                if let Some(problem) = mismatch(server, route, siblings) {
+                    problems.report(problem.at(&route.matcher).involving(server.source()).under(&edge.identity));
+                }
+            }
+        }
+    }
+}
+
+/// Whether the server has anything at this path.
+pub(crate) fn is_served(server: &Server<'_>, path: &str) -> bool {
+    is_within(&server.root(), path)
+}
+
+fn mismatch<'r, 'a: 'r>(
+    server: &Server<'a>,
+    route: &Route<'a>,
+    mut siblings: impl Iterator<Item = &'r Route<'a>>,
+) -> Option<Problem<'a>> {
+    let (root, base) = (server.root(), server.base());
+    let public = route.matcher.path.stem().trim_end_matches('/');
+    let is_endpoint = |path: String| ENDPOINTS.iter().any(|endpoint| is_within(&format!("{root}{endpoint}"), &path));
+    if route.rewritten(public).is_some_and(is_endpoint) {
+        return None;
+    }
+    let (asset, wanted) = (format!("{base}{ASSET}"), format!("{root}{ASSET}"));
+    let takes_asset = route.matcher.path.matches(&asset);
+    let delivers = |route: &Route<'_>| {
+        route.matcher.path.matches(&asset) && route.rewritten(&asset).is_none_or(|path| path == wanted)
+    };
+    if delivers(route) || !takes_asset && siblings.any(delivers) {
+        return None;
+    }
+    // A pattern with no fixed start does not say under which path the UI is meant to be.
+    if matches!(route.matcher.path, PathMatch::Regex(_)) && public.is_empty() && !takes_asset {
+        return None;
+    }
+
+    let (source, place) = (route.source, &route.matcher);
+    let rewrite = route.rewrites.first().map(|rewrite| rewrite.setting.as_str());
+    let entry = route.rewritten(&format!("{public}/"))?;
+    let effect = if !takes_asset && !is_served(server, &entry) {
+        format!("Visitors get 404: the server receives {entry}, and serves only what is under {root}.")
+    } else if !takes_asset {
+        format!("Visitors get 404 or a blank page: the UI loads {asset}, which this route does not take.")
+    } else {
+        format!(
+            "Visitors get 404 or a blank page: {asset} reaches the server as {}, not {wanted}.",
+            route.rewritten(&asset)?
+        )
+    };
+    let settings = match (root.as_str(), base.as_str()) {
+        ("", "") => "neither server.rootpath nor server.basehref is set".to_owned(),
+        ("", base) => format!("only server.basehref is set ({base}), which needs the prefix stripped"),
+        (root, _) => format!("server.rootpath is {root}, which must reach the server unchanged"),
+    };
+    let by = rewrite.map(|setting| format!(" with {setting}")).unwrap_or_default();
+    let mut problem =
+        Problem::new(SUBPATH_MISMATCH, source, format!("{source} publishes Argo CD at {place}{by}, but {settings}."))
+            .evidence(effect);
+    // A proxy further out may strip the prefix before it arrives.
+    if public.is_empty() && root.is_empty() && rewrite.is_none() {
+        problem = problem.severity(Severity::Warning).likely_if(true);
+    }
+    let path = if public.is_empty() { &base } else { public };
+    if path != root {
+        problem = problem.fixes([server.serve_under(path)]);
+    }
+    if let Some(setting) = rewrite {
+        problem = problem.edit(source, format!("{} {setting}", if path == root { "Drop" } else { "With that, drop" }));
+    }
+    Some(
+        problem.facts((!path.is_empty()).then(|| {
+            format!("Under a root path, the CLI needs --grpc-web-root-path {path} unless gRPC gets through.")
+        })),
+    )
+}

@@ -1,0 +1,221 @@
+//! Holds what each controller sends against what argocd-server speaks.
+
+use std::collections::BTreeSet;
+
+use argo_model::text;
+use argo_report::{Code, Fix, Severity};
+use argo_snapshot::Gap;
+
+use super::{Leg, Scene};
+use crate::problem::{Problem, Problems, edit};
+use crate::route::{Protocol, Standing};
+use crate::server::{Mode, Server};
+
+const PASSTHROUGH_TO_PLAINTEXT: Code = Code::error("passthrough-to-plaintext");
+const REDIRECT_LOOP: Code = Code::error("redirect-loop");
+const TLS_TO_PLAINTEXT: Code = Code::error("tls-to-plaintext");
+const PLAINTEXT_TO_TLS: Code = Code::error("plaintext-to-tls");
+/// Only a warning, because a file that is not read here can switch the check off.
+const BACKEND_CERT_UNTRUSTED: Code = Code::warning("backend-cert-untrusted");
+
+/// A cell of the matrix that does not work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Fault {
+    code: Code,
+    /// What visitors get.
+    pub(crate) effect: &'static str,
+}
+
+/// The matrix.
+pub(crate) fn fault(sent: Protocol, mode: Mode) -> Option<Fault> {
+    use Protocol::{CleartextGrpc, Http, Https, Passthrough, TlsGrpc, VerifiedHttps};
+    let (code, effect) = match (sent, mode) {
+        (Passthrough, Mode::Insecure) => {
+            (PASSTHROUGH_TO_PLAINTEXT, "a reset during the TLS handshake (EOF in the CLI)")
+        }
+        (Https | VerifiedHttps | TlsGrpc, Mode::Insecure) => (TLS_TO_PLAINTEXT, "502"),
+        (Http, Mode::Tls) => (REDIRECT_LOOP, "an endless 307 redirect to the same URL"),
+        (CleartextGrpc, Mode::Tls) => (PLAINTEXT_TO_TLS, "502"),
+        (VerifiedHttps, Mode::Tls) => (BACKEND_CERT_UNTRUSTED, "500"),
+        _ => return None,
+    };
+    Some(Fault { code, effect })
+}
+
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
+    for server in scene.servers {
+        let legs = scene.legs_to(server);
+        let Some(mode) = server.mode() else {
+            for leg in &legs {
+                problems.skip_for(
+                    leg.route.matcher.host.clone(),
+                    "argocd-server's TLS mode",
+                    server.gap(scene.inventory, &server.insecure),
+                );
+            }
+            continue;
+        };
+        let matrix = Matrix { server, mode, legs: &legs };
+        for &leg in &legs {
+            if sent(leg) == Protocol::Unknown && leg.route.matcher.conditions.is_empty() {
+                let gap =
+                    Gap::unavailable(format_args!("it is not known how {} connects to its backend", leg.edge.identity));
+                problems.skip_for(leg.route.matcher.host.clone(), format!("the TLS mode of {}", leg.route.source), gap);
+            }
+            problems.found.extend(matrix.problem(leg));
+        }
+    }
+    for leg in scene.legs().filter(|leg| leg.backend.name.ends_with("argocd-server") && !leg.backend.is_missing()) {
+        if scene.servers.iter().all(|server| server.source().meta.namespace != leg.backend.namespace) {
+            let gap = Gap::unavailable(format_args!(
+                "no workload of argocd-server was found in namespace {}",
+                leg.backend.namespace
+            ));
+            problems.skip_for(leg.route.matcher.host.clone(), "argocd-server's TLS mode", gap);
+        }
+    }
+}
+
+fn sent(leg: Leg<'_, '_>) -> Protocol {
+    leg.backend.dial.protocol.for_visitor(leg.route.takes_https())
+}
+
+struct Matrix<'m, 'a> {
+    server: &'m Server<'a>,
+    mode: Mode,
+    /// Every way to the server.
+    legs: &'m [Leg<'m, 'a>],
+}
+
+impl<'m, 'a> Matrix<'m, 'a> {
+    fn fault_of(&self, leg: Leg<'_, 'a>) -> Option<Fault> {
+        fault(sent(leg), self.mode)
+    }
+
+    /// The routes that do serve HTTPS for the same host.
+    fn secure_siblings(&self, leg: Leg<'_, 'a>) -> impl Iterator<Item = Leg<'m, 'a>> {
+        self.legs.iter().copied().filter(move |other| {
+            other.route.matcher.host == leg.route.matcher.host
+                && other.route.takes_https()
+                && other.route.standing != Standing::Lost
+        })
+    }
+
+    /// Whether this leg's fault is harmless, or is told as part of another's.
+    fn is_accounted_for(&self, leg: Leg<'_, 'a>, fault: Fault) -> bool {
+        let is_lost = leg.route.standing == Standing::Lost;
+        self.secure_siblings(leg).any(|sibling| match self.fault_of(sibling) {
+            // On port 80 the server's redirect is just the usual one to HTTPS.
+            _ if !leg.route.takes_https() && fault.code == REDIRECT_LOOP => true,
+            Some(theirs) if !leg.route.takes_https() => theirs.code == PASSTHROUGH_TO_PLAINTEXT,
+            Some(theirs) => is_lost && theirs == fault,
+            None => false,
+        })
+    }
+
+    fn problem(&self, leg @ Leg { edge, route, backend }: Leg<'m, 'a>) -> Option<Problem<'a>> {
+        let fault = self.fault_of(leg).filter(|&fault| !self.is_accounted_for(leg, fault))?;
+        let (source, dial) = (route.source, &backend.dial);
+        let speaks = match (self.mode, sent(leg)) {
+            (Mode::Insecure, _) => "speaks only plain HTTP",
+            (Mode::Tls, Protocol::VerifiedHttps) => "has a certificate that Traefik will refuse",
+            (Mode::Tls, _) => "expects TLS",
+        };
+        let protocol = if sent(leg) == Protocol::VerifiedHttps { Protocol::Https } else { sent(leg) };
+        let summary =
+            format!("{source} sends {protocol} to argocd-server, which {speaks}: visitors get {}.", fault.effect);
+        let culprit = dial.set_by.filter(|_| route.is_passthrough()).unwrap_or(source);
+        let sender = crate::problem::capitalised(&edge.identity.product.to_string());
+        let problem = Problem::new(fault.code, culprit, summary)
+            .facts(self.server.mode_evidence())
+            .evidence(format!("{sender} sends that for {} because {}.", route.matcher, dial.because))
+            .at(&route.matcher)
+            .involving(source)
+            .involving(self.server.source())
+            .under(&edge.identity);
+        let problem = self.with_twins(self.qualified(problem, leg, fault), leg, fault);
+        Some(dial.set_by.into_iter().fold(problem, Problem::involving).fixes(self.fixes(leg, fault)))
+    }
+
+    /// Lowers the severity where the fault may not be showing, and says why.
+    fn qualified(&self, problem: Problem<'a>, Leg { route, backend, .. }: Leg<'_, 'a>, fault: Fault) -> Problem<'a> {
+        let doubtful =
+            |problem: Problem<'a>, why: &str| problem.severity(Severity::Warning).likely_if(true).evidence(why);
+        match backend.dial.otherwise.map(|otherwise| self::fault(otherwise.for_visitor(true), self.mode)) {
+            _ if route.standing == Standing::Lost => problem
+                .severity(Severity::Info)
+                .evidence("Another route wins for now, so this shows only once that one is gone."),
+            Some(Some(other)) => problem.evidence(format!(
+                "Without --enable-ssl-passthrough it fails too, with {}, because of backend-protocol.",
+                other.effect
+            )),
+            Some(None) => (problem.severity(Severity::Info).likely_if(true)).evidence(
+                "That holds only if the controller runs with --enable-ssl-passthrough; without it the route works.",
+            ),
+            None if fault.code == BACKEND_CERT_UNTRUSTED => doubtful(
+                problem,
+                "Traefik checks it against the Pod's IP address, and logs \"doesn't contain any IP SANs\", unless a configuration file turns that off.",
+            ),
+            None if backend.dial.may_be_overridden => {
+                doubtful(problem, "Some Gateways have a way of their own to dial TLS, which is not read here.")
+            }
+            None if fault.code == REDIRECT_LOOP && !route.takes_https() => doubtful(
+                problem,
+                "The route takes only HTTP, so the redirect loops behind a load balancer that ends TLS, and leads nowhere without one.",
+            ),
+            None => problem,
+        }
+    }
+
+    /// Adds the faults that were left to be told with this one.
+    fn with_twins(&self, mut problem: Problem<'a>, leg: Leg<'_, 'a>, fault: Fault) -> Problem<'a> {
+        for &other in self
+            .legs
+            .iter()
+            .filter(|other| other.route.matcher.host == leg.route.matcher.host && leg.route.standing != Standing::Lost)
+        {
+            let Some(theirs) = self.fault_of(other) else { continue };
+            let source = other.route.source;
+            if other.route.standing == Standing::Lost && theirs == fault && source != leg.route.source {
+                problem = problem.evidence(format!("{source} would fail in the same way if it won.")).involving(source);
+            } else if leg.route.is_passthrough()
+                && source == leg.route.source
+                && theirs.code == TLS_TO_PLAINTEXT
+                && leg.backend.dial.otherwise.is_none()
+            {
+                problem =
+                    problem.evidence(format!("Requests to port 80 get 502, because {}.", other.backend.dial.because));
+            }
+        }
+        problem
+    }
+
+    /// Either side can change. The server comes first unless that would break a route that works.
+    fn fixes(&self, Leg { route, backend, .. }: Leg<'_, 'a>, fault: Fault) -> Vec<Fix> {
+        let other_mode = if self.mode == Mode::Tls { Mode::Insecure } else { Mode::Tls };
+        let holder = backend.dial.set_by.unwrap_or(route.source);
+        let at_route = edit(holder, backend.dial.to_switch);
+        let mut at_server = self.server.switch_to(other_mode);
+        let would_break = |leg: &&Leg<'_, 'a>| {
+            leg.route.standing != Standing::Lost
+                && leg.route.takes_https()
+                && self.fault_of(**leg).is_none()
+                && self::fault(sent(**leg), other_mode).is_some()
+        };
+        let victims: BTreeSet<String> =
+            self.legs.iter().filter(would_break).map(|leg| leg.route.source.to_string()).collect();
+        if !victims.is_empty() {
+            at_server.summary += &format!(" That would break {}.", text::list(&victims, 3));
+        }
+        if fault.code == BACKEND_CERT_UNTRUSTED {
+            at_server.summary += &format!(" Then: {}", at_route.summary);
+            let transport =
+                Fix::new("Give the Service a ServersTransport with insecureSkipVerify, or with serverName and its CA.");
+            return vec![at_server, transport];
+        }
+        if self::fault(backend.dial.protocol.for_visitor(true), other_mode).is_some() {
+            return vec![at_route];
+        }
+        if victims.is_empty() { vec![at_server, at_route] } else { vec![at_route, at_server] }
+    }
+}
