@@ -141,7 +141,7 @@ pub struct ChangeFlags {
     #[arg(long, value_name = "JOURNAL", global = true)]
     pub undo: Option<PathBuf>,
     /// How long to wait for a change to take effect
-    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = duration, global = true)]
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration, global = true)]
     pub timeout: Duration,
 }
 
@@ -170,7 +170,8 @@ fn dry_run(text: &str) -> Result<bool, &'static str> {
     }
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
+/// Reads a flag's duration, such as `30s` or `5m`. A bare number is seconds.
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     let span = text.parse().map(SignedDuration::from_secs).or_else(|_| text.parse::<SignedDuration>());
     span.ok().and_then(|span| span.try_into().ok()).ok_or("expected a duration such as 30s or 5m")
 }

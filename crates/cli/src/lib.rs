@@ -11,7 +11,7 @@ mod remedy;
 mod session;
 
 pub use exit::Exit;
-pub use flags::ChangeFlags;
+pub use flags::{ChangeFlags, parse_duration};
 pub use input::Reading;
 pub use plugin::{Plugin, command, main};
 pub use remedy::{Analysis, Stage};

@@ -64,6 +64,11 @@ impl Session {
         self.flags.input.with_cluster
     }
 
+    /// Whether `--capture` was given.
+    pub fn wants_capture(&self) -> bool {
+        self.flags.input.capture.is_some()
+    }
+
     /// Whether `-f` names a capture. Ask before collecting.
     pub fn is_capture(&self) -> bool {
         matches!(*self.files.borrow(), Some(Ok(Files::Capture(_))))

@@ -1,6 +1,7 @@
 //! Who declares an object, and whether they would undo a change to it.
 
 use argo_model::application::{ManagedResource, SyncStatus, paths_cover};
+use argo_model::application_set::ApplicationSetSpec;
 use argo_model::tracking::{Mark, application_of};
 use argo_model::{Application, ApplicationSet, KindView, Meta, ObjectRef, kinds, text};
 use argo_snapshot::{Read, ReadExt, Snapshot};
@@ -184,18 +185,27 @@ fn set_reverts(set: &ApplicationSet, child: &ObjectRef, pointer: &str) -> Revert
     }
 }
 
-/// A controller-wide policy outranks the set's own, unless the controller allows overrides.
 fn may_update(snapshot: Snapshot<'_>, install: &Install<'_>, set: &ApplicationSet) -> Read<bool> {
-    let mut policy = set.spec.sync_policy.applications_sync.clone();
-    if let Some(controller) = install.component(Role::ApplicationSetController) {
-        let (imposed, may_override) =
-            (controller.setting(snapshot, SET_POLICY)?, controller.setting(snapshot, SET_POLICY_OVERRIDE)?);
-        let imposed = imposed.as_ref().and_then(|imposed| imposed.text()).filter(|imposed| !imposed.is_empty());
-        if let Some(imposed) =
-            imposed.filter(|_| policy.is_empty() || !may_override.is_some_and(|allowed| allowed.is_on()))
-        {
-            imposed.clone_into(&mut policy);
-        }
+    Ok(!matches!(install.set_policy(snapshot, &set.spec)?.as_str(), "create-only" | "create-delete"))
+}
+
+impl Install<'_> {
+    /// The `applicationsSync` in force for a set. A controller-wide policy outranks the set's own, unless the
+    /// controller allows overrides.
+    pub fn set_policy(&self, snapshot: Snapshot<'_>, set: &ApplicationSetSpec) -> Read<String> {
+        let (imposed, may_override) = match self.component(Role::ApplicationSetController) {
+            Some(controller) => (
+                controller.setting(snapshot, SET_POLICY)?.and_then(|policy| policy.text().map(str::to_owned)),
+                controller.setting(snapshot, SET_POLICY_OVERRIDE)?.is_some_and(|allowed| allowed.is_on()),
+            ),
+            None => {
+                let parameter = |key| self.parameters.and_then(|parameters| parameters.get(key));
+                let may_override = parameter("applicationsetcontroller.enable.policy.override") == Some("true");
+                (parameter("applicationsetcontroller.policy").map(str::to_owned), may_override)
+            }
+        };
+        let own = &set.sync_policy.applications_sync;
+        let imposed = imposed.filter(|imposed| !imposed.is_empty() && (own.is_empty() || !may_override));
+        Ok(imposed.unwrap_or_else(|| own.clone()))
     }
-    Ok(!matches!(policy.as_str(), "create-only" | "create-delete"))
 }
