@@ -1,1 +1,181 @@
-//! Finds dead revisions, and moves Applications to another.
+//! `kubectl argo-repoint`: finds dead revisions, and moves Applications to another.
+//!
+//! It has three modes: `audit`, `moving` (in the cluster) and `editing` (in files). They rest on `revision`, which
+//! resolves as Argo CD does, on `fields`, which knows where revisions are, and on `inputs`, which alone does I/O.
+
+mod audit;
+mod checkout;
+mod editing;
+mod fields;
+mod git;
+mod inputs;
+mod moving;
+mod new_revision;
+mod request;
+mod revision;
+mod subject;
+mod template;
+mod yaml;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use argo_cli::{ChangeFlags, Exit, Plugin, Reading, Session, Stage};
+use argo_model::text::shell_quote;
+
+use crate::git::Remotes;
+use crate::inputs::{Access, Repos};
+use crate::moving::Move;
+use crate::request::{Change, Filter};
+
+/// The flags of `kubectl argo-repoint`.
+#[derive(clap::Args)]
+pub struct Repoint {
+    /// Applications or ApplicationSets, as NAME or NAMESPACE/NAME [default: all]
+    #[arg(value_name = "APP")]
+    names: Vec<String>,
+    /// The revision to move away from, as it is written; HEAD includes an empty one
+    #[arg(long, value_name = "OLD", requires = "to", value_parser = old_revision)]
+    from: Option<String>,
+    /// The branch, tag, commit or version range to move to
+    #[arg(long, value_name = "NEW", requires = "from", value_parser = new_revision)]
+    to: Option<String>,
+    /// Only this Argo CD project; repeatable
+    #[arg(long = "project", value_name = "PROJECT")]
+    projects: Vec<String>,
+    /// Only this repository, however its URL is spelt; repeatable
+    #[arg(long = "repo", value_name = "URL")]
+    repos: Vec<String>,
+    /// Also change Helm values and generator elements that equal OLD
+    #[arg(long, requires = "from")]
+    include_values: bool,
+    /// For Helm, Kustomize and plugin sources, have the controller dry-run NEW first. This replaces the record of
+    /// each app's last sync
+    #[arg(long, requires = "from")]
+    preview_prune: bool,
+    /// After the patch, terminate a running sync that still applies OLD
+    #[arg(long, requires = "from")]
+    terminate_sync: bool,
+    /// Contact no repository, and say what was therefore not checked
+    #[arg(long)]
+    no_remote: bool,
+    /// How long one git command may take
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = argo_cli::parse_duration)]
+    git_timeout: Duration,
+    #[command(flatten)]
+    change: ChangeFlags,
+}
+
+impl Plugin for Repoint {
+    const NAME: &'static str = "repoint";
+    const ABOUT: &'static str = "Find dead Git revisions, and move Applications to another so that they stay moved";
+    const EXAMPLES: &'static [(&'static str, &'static str)] = &[
+        ("Which revisions are dead or ambiguous?", ""),
+        ("See what moving off a merged branch would do", "--from release-2 --to main --dry-run"),
+        ("Edit a checkout first, if its files name the branch too", "-f . --from release-2 --to main"),
+        ("Move one tree from its root", "root --from release-2 --to main"),
+    ];
+    const CODES: &'static str = include_str!("../../../docs/codes/repoint.md");
+
+    async fn run(self, session: &Session) -> anyhow::Result<Exit> {
+        let access = &Access((!self.no_remote).then(|| Rc::new(Remotes::new(self.git_timeout))));
+        let filter = &Filter {
+            names: self.names.clone(),
+            namespace: session.hints().namespace.clone(),
+            selector: session.hints().selector.clone(),
+            projects: self.projects.clone(),
+            repos: self.repos.clone(),
+        };
+        let Some((from, to)) = self.from.clone().zip(self.to.clone()) else {
+            return self.audit(session, access, filter).await;
+        };
+        ensure!(from != to, "--from and --to are the same revision, so there is nothing to move");
+        let change = &Change { from, to, include_values: self.include_values };
+        if self.edits_files(session)? {
+            session.read_as(Reading::Nothing);
+            let paths = session.paths();
+            return session
+                .remedy(&self.change, |snapshot, stage| {
+                    Ok(editing::analyse(Repos { snapshot, access }, paths, change, filter, stage)?)
+                })
+                .await;
+        }
+        let moving = Move { change, filter, previews: self.preview_prune, terminates: self.terminate_sync };
+        // Once the patches are in, the cluster no longer shows who would undo them, so those warnings are kept.
+        let lasting = RefCell::new(Vec::new());
+        let analyse = |snapshot: argo_snapshot::Snapshot<'_>, stage: Stage<'_>| {
+            let mut analysis = moving.analyse(Repos { snapshot, access }, stage)?;
+            if moving::is_planning(stage) {
+                lasting.replace(moving::lasting(&analysis.diagnosis));
+            } else {
+                analysis.diagnosis.findings.extend(lasting.borrow().iter().cloned());
+            }
+            Ok(analysis)
+        };
+        session.remedy(&self.change, analyse).await
+    }
+}
+
+impl Repoint {
+    async fn audit(&self, session: &Session, access: &Access, filter: &Filter) -> anyhow::Result<Exit> {
+        let is_for_a_move = self.change.yes || !self.change.allow.is_empty();
+        ensure!(
+            !is_for_a_move || self.change.undo.is_some(),
+            "an audit changes nothing; say what to move with --from and --to"
+        );
+        let files = session.paths().iter().map(|path| format!("-f {}", shell_quote(&path.to_string_lossy())));
+        let files = files.collect::<Vec<_>>().join(" ");
+        session
+            .remedy(&self.change, |snapshot, _| Ok(audit::run(Repos { snapshot, access }, filter, &files)?.into()))
+            .await
+    }
+
+    /// Whether `-f` names a checkout to edit, which must then be one that can be.
+    fn edits_files(&self, session: &Session) -> anyhow::Result<bool> {
+        if session.paths().is_empty() || session.is_capture() {
+            return Ok(false);
+        }
+        if session.with_cluster() || self.preview_prune || self.terminate_sync {
+            bail!(
+                "-f with --from edits files and needs no cluster; leave out --with-cluster, --preview-prune and --terminate-sync"
+            );
+        }
+        ensure!(!session.wants_capture(), "a file edit has no snapshot to save; leave out --capture");
+        for path in session.paths() {
+            ensure!(path.as_os_str() != "-", "standard input cannot be edited in place; give -f a file or a folder");
+            let found = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+            ensure!(
+                found.is_file() || found.is_dir(),
+                "{} cannot be edited in place; give -f a file or a folder",
+                path.display()
+            );
+        }
+        Ok(true)
+    }
+}
+
+/// Any text that could have been written by mistake can be moved away from.
+fn old_revision(text: &str) -> Result<String, &'static str> {
+    if fields::is_expression(text) {
+        return Err("a template expression is never overwritten; give the revision that it yields");
+    }
+    Ok(revision::or_head(text).to_owned())
+}
+
+fn new_revision(text: &str) -> Result<String, &'static str> {
+    let is_malformed =
+        text.is_empty() || text != text.trim() || text.starts_with('-') || text.contains(char::is_control);
+    if is_malformed || fields::is_expression(text) {
+        return Err("expected a branch, a tag, a commit, a version range or HEAD");
+    }
+    Ok(text.to_owned())
+}
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,136 @@
+//! A revision that Argo CD cannot resolve, whether or not it has noticed.
+
+use argo_model::application::SyncStatus;
+use argo_model::failure::{Failure, Message};
+use argo_model::text::list;
+use argo_report::{Code, Diagnosis, Finding, Fix};
+use argo_snapshot::Gap;
+
+use super::{Audit, Tracked, User, quoted};
+use crate::fields::Store;
+use crate::git::url;
+use crate::revision::{Refs, Resolution, is_full_commit, looks_like_commit, or_head};
+
+pub(crate) const REVISION_MISSING: Code = Code::error("revision-missing");
+
+pub(super) fn check(audit: &Audit<'_>, diagnosis: &mut Diagnosis) {
+    for tracked in &audit.tracked {
+        let refs = match tracked.store {
+            Store::Git => audit.repos.refs(&tracked.repo),
+            Store::Registry => Err(Gap::unavailable("chart and OCI versions are judged by Argo CD's conditions alone")),
+        };
+        let refs = diagnosis.attempt(&tracked.repo, refs);
+        let complaint = || tracked.users.iter().find_map(complaint);
+        let is_doubtful = match refs.map(|refs| refs.resolve(&tracked.revision)) {
+            Some(Resolution::Missing) => false,
+            None | Some(Resolution::AssumedCommit) if complaint().is_some() => {
+                complaint().is_some_and(|found| found.is_vague)
+            }
+            Some(Resolution::AssumedCommit) if tracked.users.iter().any(took_it_for_a_ref) => true,
+            Some(Resolution::AssumedCommit) if !tracked.users.iter().any(|user| last_compared(user).is_some()) => {
+                let gap = Gap::unavailable("a commit that no ref points to cannot be confirmed from the refs");
+                diagnosis.skip(format!("{} in {}", tracked.revision, tracked.repo), &gap);
+                continue;
+            }
+            _ => continue,
+        };
+        let said = complaint().map(|found| format!("Argo CD says: {}", found.detail));
+        diagnosis
+            .findings
+            .extend(finding(audit, tracked, refs).map(|finding| finding.likely_if(is_doubtful).facts(said)));
+    }
+}
+
+fn finding(audit: &Audit<'_>, tracked: &Tracked<'_>, refs: Option<&Refs>) -> Option<Finding> {
+    let (revision, repo) = (quoted(&tracked.revision), &tracked.repo);
+    let summary = match tracked.store {
+        Store::Git if tracked.revision == or_head("") => {
+            format!("`HEAD` leads nowhere in {repo}: its default branch is gone.")
+        }
+        Store::Git => format!("The revision {revision} does not exist in {repo}."),
+        Store::Registry if tracked.revision.is_empty() => format!("A chart of {repo} is given no version."),
+        Store::Registry => format!("{revision} is not a version that {repo} has."),
+    };
+    let mut unaware: Vec<&str> = tracked
+        .users
+        .iter()
+        .filter(|user| last_compared(user).is_some())
+        .map(|user| user.subject.meta().name.as_str())
+        .collect();
+    unaware.dedup();
+    let unnoticed = (!unaware.is_empty()).then(|| {
+        format!("Argo CD has not noticed yet for {}, which will go Unknown within minutes.", list(unaware, 3))
+    });
+    let is_hex = refs.is_some() && looks_like_commit(&tracked.revision);
+    let finding = Finding::new(REVISION_MISSING, tracked.objects().next()?, summary);
+    let finding = tracked.with_users(finding).facts(unnoticed);
+    Some(
+        finding
+            .facts(is_hex.then(|| "No ref has this name, so Argo CD takes it for a commit.".to_owned()))
+            .fixes(fixes(audit, tracked, refs)),
+    )
+}
+
+fn fixes(audit: &Audit<'_>, tracked: &Tracked<'_>, refs: Option<&Refs>) -> Vec<Fix> {
+    if tracked.store == Store::Registry {
+        return vec![Fix::new(
+            "Set targetRevision to a version or range that the repository has. A branch name is not one.",
+        )];
+    }
+    let last_commit = tracked.users.iter().find_map(last_deployed);
+    let successors = refs.map(|refs| refs.successors(&tracked.revision, last_commit)).unwrap_or_default();
+    if successors.is_empty() {
+        let summary = "Restore it in Git, or move to the revision that took its place.";
+        return vec![Fix::new(summary).command(audit.command_for(tracked, "NEW"))];
+    }
+    let fixes = successors.iter().map(|next| {
+        let summary = format!("Move to {}, which {}.", quoted(&next.revision), next.reason.describe());
+        Fix::new(summary).command(audit.command_for(tracked, &next.revision))
+    });
+    fixes.collect()
+}
+
+/// What a condition says about this very field.
+struct Complaint<'a> {
+    detail: &'a str,
+    /// Argo CD does not say why a `ref` source failed.
+    is_vague: bool,
+}
+
+fn complaint<'a>(user: &User<'a>) -> Option<Complaint<'a>> {
+    let sources = user.subject.app().map(|app| app.spec.effective_sources()).unwrap_or_default();
+    let is_ref = sources.get(user.position).is_some_and(|source| !source.ref_name.is_empty());
+    user.subject.conditions().iter().find_map(|condition| {
+        let Message { failure, source, detail, .. } = Message::parse(&condition.message);
+        let is_this_source = source.is_none_or(|source| source == user.position);
+        let is_about_it = match failure {
+            Failure::RevisionMissing { revision: Some(named) } => {
+                is_this_source && or_head(named.trim()) == or_head(user.field.revision.trim())
+            }
+            Failure::RevisionMissing { revision: None } => is_this_source && (source.is_some() || sources.len() == 1),
+            Failure::RefSourceUnavailable { repo } => is_ref && url::is_same_repository(repo, &user.field.repo),
+            _ => false,
+        };
+        is_about_it.then_some(Complaint { detail, is_vague: matches!(failure, Failure::RefSourceUnavailable { .. }) })
+    })
+}
+
+/// The commit that the last comparison found, if that succeeded and was of this revision.
+fn last_compared<'a>(user: &User<'a>) -> Option<&'a str> {
+    let sync = &user.subject.app()?.status.sync;
+    let is_current = sync.compared_to.all().get(user.position)?.target_revision == user.field.revision;
+    let has_succeeded = matches!(sync.status?, SyncStatus::Synced | SyncStatus::OutOfSync);
+    sync.all_revisions().get(user.position).filter(|_| is_current && has_succeeded).map(String::as_str)
+}
+
+/// Hex digits that resolved to a commit with other digits were the name of a branch or tag, which has now gone.
+fn took_it_for_a_ref(user: &User<'_>) -> bool {
+    last_compared(user)
+        .is_some_and(|commit| !commit.to_ascii_lowercase().starts_with(&user.field.revision.to_ascii_lowercase()))
+}
+
+fn last_deployed<'a>(user: &User<'a>) -> Option<&'a str> {
+    let deployed =
+        || user.subject.app()?.status.last_deployment()?.all_revisions().get(user.position).map(String::as_str);
+    last_compared(user).or_else(deployed).filter(|commit| is_full_commit(commit))
+}

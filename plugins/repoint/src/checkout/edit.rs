@@ -1,0 +1,199 @@
+//! Works out the edit of one file. Nothing here reads or writes.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use argo_model::ObjectRef;
+use argo_plan::Splice;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::mention::{self, Mention, Reason};
+use crate::fields::{self, Field, Holder, PassedDown, Path, Store};
+use crate::request::{Change, Filter};
+use crate::yaml::{self, Editor, Node, Scalar};
+
+/// Something found at a line of an object.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Located<T> {
+    pub(crate) object: ObjectRef,
+    pub(crate) line: usize,
+    pub(crate) what: T,
+}
+
+/// What a move means for one file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Edit {
+    pub(crate) splices: Vec<Splice>,
+    /// Every Application and ApplicationSet that the filter admits.
+    pub(crate) selected: Vec<ObjectRef>,
+    /// The revision fields that change.
+    pub(crate) fields: Vec<Located<Field>>,
+    /// The values that equal the old revision. They change only if the user asked.
+    pub(crate) values: Vec<Located<PassedDown>>,
+    /// The other places that change, because they share an anchor with one that was meant to.
+    pub(crate) followers: Vec<Located<Path>>,
+    pub(crate) left: Vec<Mention>,
+}
+
+impl Edit {
+    pub(crate) fn of(text: &str, change: &Change, filter: &Filter) -> Self {
+        let Ok(documents) = yaml::parse(text) else { return Self::leaving(text, change, Reason::Unparsable) };
+        let objects: Vec<Object<'_>> = documents.iter().flat_map(|root| objects_in(root, filter)).collect();
+        let mut editor = Editor::new(text, &documents);
+        let mut edit = Self::default();
+        for object in objects.iter().filter(|object| object.is_selected) {
+            edit.selected.push(object.reference.clone());
+            edit.choose(object, change, filter, &mut editor);
+        }
+        match editor.finish() {
+            Some(splices) => edit.splices = splices,
+            None => return Self { selected: edit.selected, ..Self::leaving(text, change, Reason::Uneditable) },
+        }
+        edit.account_for_the_rest(text, &objects, change, filter, &editor);
+        edit
+    }
+
+    pub(crate) fn leaving(text: &str, change: &Change, reason: Reason) -> Self {
+        Self { left: mention::all(text, &change.from, reason), ..Self::default() }
+    }
+
+    fn choose(&mut self, object: &Object<'_>, change: &Change, filter: &Filter, editor: &mut Editor<'_>) {
+        let fields = object.fields.iter().filter(|field| filter.admits_repo(field));
+        for field in fields.clone().filter(|field| field.is_on(&change.from)) {
+            let node = object.node.at(&field.path);
+            match node.filter(|node| node.scalar().and_then(|scalar| editor.set(scalar, &change.to)).is_some()) {
+                Some(node) => self.fields.push(object.locate(node.line, field.clone())),
+                None => self.left.push(Mention { reason: Reason::Absent, line: node.unwrap_or(object.node).line }),
+            }
+        }
+        let Some(holder) = object.holder.filter(|_| fields.count() > 0 || filter.repos.is_empty()) else { return };
+        for value in fields::passed_down(holder, &object.spec, &change.from) {
+            let Some(scalar) = object.node.at(&value.path).and_then(Node::scalar) else { continue };
+            let edited = match (change.include_values, value.is_document) {
+                (false, _) => Some(()),
+                (true, false) => editor.set(scalar, &change.to),
+                (true, true) => fields::splices_in_values(&scalar.text, &change.from, &change.to)
+                    .and_then(|inner| editor.splice_within(scalar, &inner)),
+            };
+            match edited {
+                Some(()) => self.values.push(object.locate(scalar.line, value)),
+                None => self.left.push(Mention { reason: Reason::Uneditable, line: scalar.line }),
+            }
+        }
+    }
+
+    /// Finds what changes along with the chosen scalars, and a reason for every mention that does not change.
+    fn account_for_the_rest(
+        &mut self,
+        text: &str,
+        objects: &[Object<'_>],
+        change: &Change,
+        filter: &Filter,
+        editor: &Editor<'_>,
+    ) {
+        let mut chosen: BTreeMap<&ObjectRef, Vec<&Path>> = BTreeMap::new();
+        let fields = self.fields.iter().map(|field| (&field.object, &field.what.path));
+        for (object, path) in fields.chain(self.values.iter().map(|value| (&value.object, &value.what.path))) {
+            chosen.entry(object).or_default().push(path);
+        }
+        // By where they start. A span without a reason has been reported already.
+        let mut spans: BTreeMap<usize, (Range<usize>, Option<Reason>)> = BTreeMap::new();
+        for object in objects {
+            object.node.walk(&mut |path, scalar, alias| {
+                let is_chosen = chosen.get(&object.reference).is_some_and(|paths| paths.contains(&path));
+                let is_value_left =
+                    is_chosen && !change.include_values && !object.fields.iter().any(|f| f.path == *path);
+                if editor.changes(scalar) && (!is_chosen || is_value_left) {
+                    self.followers.push(object.locate(alias.unwrap_or(scalar.line), path.clone()));
+                }
+                if scalar.text.contains(&change.from) {
+                    let reason =
+                        (!is_chosen && !editor.changes(scalar)).then(|| object.reason(path, scalar, change, filter));
+                    spans.entry(scalar.span.start).or_insert((scalar.span.clone(), reason));
+                }
+            });
+        }
+        for (offset, line) in mention::occurrences(text, &change.from) {
+            let within = spans.range(..=offset).next_back().filter(|(_, (span, _))| span.contains(&offset));
+            let before = text.get(..offset).and_then(|before| before.rsplit('\n').next()).unwrap_or_default();
+            let is_in_expression = || before.rsplit_once("{{").is_some_and(|(_, opened)| !opened.contains("}}"));
+            let reason = match within {
+                Some((_, (_, reason))) => *reason,
+                None if is_in_expression() => Some(Reason::Expression),
+                None => Some(Reason::Comment),
+            };
+            self.left.extend(reason.map(|reason| Mention { reason, line }));
+        }
+        self.left.sort();
+        self.left.dedup();
+    }
+}
+
+/// A document, or an item of a `List`.
+struct Object<'a> {
+    node: &'a Node,
+    reference: ObjectRef,
+    holder: Option<Holder>,
+    is_selected: bool,
+    spec: Value,
+    fields: Vec<Field>,
+}
+
+fn objects_in<'a>(root: &'a Rc<Node>, filter: &Filter) -> Vec<Object<'a>> {
+    let is_list = text_at(root, &["kind"]).ends_with("List");
+    let items = if is_list { root.at(&Path::of(&["items"])) } else { Some(root.as_ref()) };
+    match items.map(Node::items).filter(|items| !items.is_empty()) {
+        Some(items) => items.iter().flat_map(|item| objects_in(item, filter)).collect(),
+        None => vec![Object::new(root, filter)],
+    }
+}
+
+fn json_at(node: &Node, keys: &[&str]) -> Value {
+    node.at(&Path::of(keys)).map(Node::to_json).unwrap_or_default()
+}
+
+fn text_at(node: &Node, keys: &[&str]) -> String {
+    json_at(node, keys).as_str().unwrap_or_default().to_owned()
+}
+
+impl<'a> Object<'a> {
+    fn new(node: &'a Node, filter: &Filter) -> Self {
+        let [api_version, kind, namespace, name] =
+            [&["apiVersion"][..], &["kind"], &["metadata", "namespace"], &["metadata", "name"]]
+                .map(|keys| text_at(node, keys));
+        let reference = ObjectRef { api_version, kind, namespace, name };
+        let holder = Holder::of(&reference);
+        let spec = holder.map(|_| json_at(node, &["spec"])).unwrap_or_default();
+        let labels = serde_json::from_value(json_at(node, &["metadata", "labels"])).unwrap_or_default();
+        Self {
+            is_selected: filter.admits_name(&reference)
+                && holder.is_some_and(|holder| filter.admits(&labels, holder.project(&spec))),
+            fields: holder.map(|holder| fields::revisions(holder, &spec)).unwrap_or_default(),
+            node,
+            reference,
+            holder,
+            spec,
+        }
+    }
+
+    fn locate<T>(&self, line: usize, what: T) -> Located<T> {
+        Located { object: self.reference.clone(), line, what }
+    }
+
+    /// Why a scalar that mentions the old revision stays.
+    fn reason(&self, path: &Path, scalar: &Scalar, change: &Change, filter: &Filter) -> Reason {
+        let field = self.fields.iter().find(|field| field.path == *path);
+        match field {
+            _ if self.holder.is_none() => Reason::NotAnApplication,
+            _ if !self.is_selected => Reason::NotSelected,
+            None => Reason::NotARevision,
+            Some(field) if field.store == Store::Registry => Reason::RegistryVersion,
+            Some(field) if !filter.admits_repo(field) => Reason::NotSelected,
+            Some(_) if fields::is_expression(&scalar.text) => Reason::Expression,
+            Some(field) if field.is_respelling_of(&change.from) => Reason::OtherSpelling,
+            Some(_) => Reason::OtherRevision,
+        }
+    }
+}

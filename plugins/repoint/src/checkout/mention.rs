@@ -1,0 +1,107 @@
+//! The places where a file names the old revision and stays as it is.
+
+use serde::{Deserialize, Serialize};
+
+/// Why a mention was left alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Reason {
+    Unparsable,
+    NotUtf8,
+    Link,
+    Uneditable,
+    Expression,
+    Absent,
+    OtherSpelling,
+    NotAnApplication,
+    NotAManifest,
+    NotSelected,
+    OtherRevision,
+    RegistryVersion,
+    NotARevision,
+    Comment,
+}
+
+impl Reason {
+    pub(crate) fn describe(self) -> &'static str {
+        match self {
+            Self::Unparsable => "the file is not valid YAML; it may be a template",
+            Self::NotUtf8 => "the file is not UTF-8",
+            Self::Link => "it is a symbolic link to a file outside the paths given",
+            Self::Uneditable => "the value cannot be changed without changing something else",
+            Self::Expression => "it is inside a template expression",
+            Self::Absent => "a source has no targetRevision to replace, and so tracks HEAD",
+            Self::OtherSpelling => "the revision is spelt differently",
+            Self::NotAnApplication => "it is not in an Application or an ApplicationSet",
+            Self::NotAManifest => "the file is neither YAML nor JSON",
+            Self::NotSelected => "the names, labels, project or repository asked for leave it out",
+            Self::OtherRevision => "it is part of the name of another revision",
+            Self::RegistryVersion => "it is the version of a chart or an OCI artifact",
+            Self::NotARevision => "the field is not one that Argo CD reads a revision from",
+            Self::Comment => "it is in a comment or a key",
+        }
+    }
+
+    /// Whether Argo CD may well end up tracking the old revision because of it.
+    pub(crate) fn needs_attention(self) -> bool {
+        self <= Self::OtherSpelling
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Mention {
+    pub(crate) reason: Reason,
+    pub(crate) line: usize,
+}
+
+/// The offset and line of each place where `name` stands as a name of its own: `main`, but not `domain` or `main.go`.
+pub(crate) fn occurrences<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = (usize, usize)> + 'a {
+    let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
+    let stands_alone = move |offset: &usize| {
+        let before = text.get(..*offset).unwrap_or_default();
+        let after = text.get(offset + name.len()..).unwrap_or_default();
+        let follows_escape = before.ends_with("\\n") || before.ends_with(":-");
+        (follows_escape || !before.strip_suffix('.').unwrap_or(before).ends_with(is_in_name))
+            && !after.strip_prefix('.').unwrap_or(after).starts_with(is_in_name)
+    };
+    let offsets = text.match_indices(name).map(|(offset, _)| offset).filter(stands_alone);
+    offsets.scan((0, 1), |(counted, line), offset| {
+        *line += text.get(*counted..offset)?.matches('\n').count();
+        *counted = offset;
+        Some((offset, *line))
+    })
+}
+
+/// The lines that mention `name` on, or as the value just below, a key such as `targetRevision` or `branch`.
+pub(crate) fn revision_lines(text: &str, name: &str) -> Vec<usize> {
+    let lines: Vec<&str> = text.lines().map(|line| line.split('#').next().unwrap_or_default()).collect();
+    let code = |number: usize| number.checked_sub(1).and_then(|index| lines.get(index)).copied().unwrap_or_default();
+    let is_about_revisions = |line: &str| ["revision", "branch"].iter().any(|word| line.to_lowercase().contains(word));
+    let sets_it = |&line: &usize| {
+        let is_patch_value = code(line).trim_start().starts_with("value:") && is_about_revisions(code(line - 1));
+        code(line).contains(name) && (is_about_revisions(code(line)) || is_patch_value)
+    };
+    occurrences(text, name).map(|(_, line)| line).filter(sets_it).collect()
+}
+
+/// Every occurrence, for one reason.
+pub(super) fn all(text: &str, name: &str, reason: Reason) -> Vec<Mention> {
+    occurrences(text, name).map(|(_, line)| Mention { reason, line }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_some_mentions_set_a_revision() {
+        let text = "container: main\ntargetRevision: main\n# revision: main\n- path: /spec/source/targetRevision\n  value: main\n";
+        assert_eq!(revision_lines(text, "main"), [2, 5]);
+    }
+
+    #[test]
+    fn a_longer_name_is_not_a_mention() {
+        let text = "domain main.go main-2\nrefs/heads/main\n\n'main'. ?ref=main ${REV:-main}";
+        assert_eq!(occurrences(text, "main").map(|(_, line)| line).collect::<Vec<_>>(), [2, 4, 4, 4]);
+    }
+}

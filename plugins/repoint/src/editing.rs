@@ -1,0 +1,153 @@
+//! A move in the files of a checkout: what changes, what does not and why, and the steps that write it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use argo_cli::{Analysis, Stage};
+use argo_model::ObjectRef;
+use argo_model::application::Source;
+use argo_model::text::{count, list};
+use argo_plan::Step;
+use argo_report::{Code, Finding, Fix, Line, Severity, Tone};
+use argo_snapshot::{Gap, Read};
+
+use crate::audit::quoted;
+use crate::checkout::mention::Reason;
+use crate::inputs::{Checkout, EditedFile, Repos};
+use crate::moving::{REVISION_PASSED_DOWN, WILL_REPOINT};
+use crate::new_revision;
+use crate::request::{Change, Filter, is_name_of};
+
+const FILE_NOT_CHANGED: Code = Code::info("file-not-changed");
+const ALIAS_FOLLOWS: Code = Code::warning("alias-follows");
+
+pub(crate) fn analyse(
+    repos: Repos<'_>,
+    paths: &[PathBuf],
+    change: &Change,
+    filter: &Filter,
+    stage: Stage<'_>,
+) -> Read<Analysis> {
+    let files =
+        repos.snapshot.ask(Checkout { paths: paths.to_vec(), change: change.clone(), filter: filter.clone() })?;
+    let selected = || files.read.iter().flat_map(|file| &file.edit.selected);
+    if let Some(name) = filter.names.iter().find(|name| !selected().any(|object| is_name_of(name, object))) {
+        return Err(Gap::failed(format_args!(
+            "the files hold no Application or ApplicationSet {name} that the other flags select"
+        )));
+    }
+    let mut analysis = Analysis::default();
+    for (path, reason) in &files.unread {
+        analysis.diagnosis.skip(path.display().to_string(), &Gap::failed(format_args!("it cannot be read: {reason}")));
+    }
+    check_new_revision(repos, change, &files.read, &mut analysis);
+    let findings = &mut analysis.diagnosis.findings;
+    findings.extend(files.read.iter().flat_map(|file| [followers(file), values(file, change)]).flatten());
+    findings.extend(will_repoint(&files.read, change));
+    findings.extend(files.read.iter().filter_map(|file| not_changed(file, change)));
+    analysis.plan.steps = files.read.iter().filter_map(step).collect();
+    analysis.diagnosis.all_clear = match stage {
+        Stage::Before => format!("No file names {}.", quoted(&change.from)),
+        Stage::After { applied, .. } => {
+            // What is only for information has been shown with the plan.
+            analysis.diagnosis.findings.retain(|finding| finding.severity > Severity::Info);
+            format!("Edited {}. Argo CD sees the change once it is committed and pushed.", count(applied.len(), "file"))
+        }
+    };
+    Ok(analysis)
+}
+
+fn check_new_revision(repos: Repos<'_>, change: &Change, files: &[EditedFile], analysis: &mut Analysis) {
+    let fields = || files.iter().flat_map(|file| &file.edit.fields).map(|field| (&field.object, &field.what));
+    new_revision::check(repos, change, fields(), analysis);
+    for (object, field) in fields().filter(|(_, field)| field.is_literal()) {
+        let source = Source {
+            repo_url: field.repo.clone(),
+            path: field.folder.clone(),
+            target_revision: change.to.clone(),
+            ..Source::default()
+        };
+        new_revision::check_path(repos, change, object, &source, analysis);
+    }
+    if !analysis.plan.refusals.is_empty() {
+        analysis.plan.note("If that is still to be pushed, --no-remote edits the files without checking.");
+    }
+}
+
+fn step(file: &EditedFile) -> Option<Step> {
+    let diff = file.diff.iter().flat_map(|line| {
+        [(Tone::Bad, '-', &line.before), (Tone::Good, '+', &line.after)]
+            .map(|(tone, sign, text)| Line::new(tone, format!("{:>4} {sign} {text}", line.number)))
+    });
+    Some(Step::edit_file(format!("Edit {}", file.path.display()), &file.path, file.text_edit.clone()?).details(diff))
+}
+
+fn will_repoint(files: &[EditedFile], change: &Change) -> Option<Finding> {
+    let fields = || files.iter().flat_map(|file| file.edit.fields.iter().map(move |field| (&file.path, field)));
+    let summary = format!(
+        "{} can move from {} to {}.",
+        count(fields().count(), "field"),
+        quoted(&change.from),
+        quoted(&change.to)
+    );
+    let lines = fields().map(|(path, field)| {
+        format!("{}:{}: {} of {}.", path.display(), field.line, field.what.path, field.object.name)
+    });
+    let finding = Finding::new(WILL_REPOINT, fields().next()?.1.object.clone(), summary).facts(lines);
+    Some(finding.related(fields().map(|(_, field)| field.object.clone())))
+}
+
+fn values(file: &EditedFile, change: &Change) -> Option<Finding> {
+    let (values, path) = (&file.edit.values, file.path.display());
+    let fate = if change.include_values { "which changes too" } else { "which stays as it is" };
+    let summary = format!("{path} passes {} down as a value, {fate}.", quoted(&change.from));
+    let fix = Fix::new("If it is a Git revision and not, say, an image tag, add --include-values.");
+    let finding = Finding::new(REVISION_PASSED_DOWN, values.first()?.object.clone(), summary)
+        .severity(Severity::Info)
+        .facts(values.iter().map(|value| format!("Line {}: {} of {}.", value.line, value.what, value.object.name)))
+        .related(values.iter().map(|value| value.object.clone()))
+        .fixes((!change.include_values).then_some(fix));
+    Some(finding)
+}
+
+fn followers(file: &EditedFile) -> Option<Finding> {
+    let followers = &file.edit.followers;
+    let summary = format!(
+        "In {}, the revision shares an anchor with {}, which would change too.",
+        file.path.display(),
+        count(followers.len(), "other value")
+    );
+    let finding = Finding::new(ALIAS_FOLLOWS, followers.first()?.object.clone(), summary)
+        .facts(followers.iter().map(|alias| format!("Line {}: {} of {}.", alias.line, alias.what, alias.object.name)))
+        .related(followers.iter().map(|alias| alias.object.clone()))
+        .fix(Fix::new("If one of them has to stay, write its value out in place of the alias first."));
+    Some(finding)
+}
+
+fn not_changed(file: &EditedFile, change: &Change) -> Option<Finding> {
+    let mut lines: BTreeMap<Reason, Vec<usize>> = BTreeMap::new();
+    file.edit.left.iter().for_each(|mention| lines.entry(mention.reason).or_default().push(mention.line));
+    let is_out_of_reach = |reason| matches!(reason, Reason::NotAnApplication | Reason::NotAManifest);
+    let needs_attention = file.edit.left.iter().any(|mention| {
+        mention.reason.needs_attention()
+            || (is_out_of_reach(mention.reason) && file.revision_lines.contains(&mention.line))
+    });
+    let (path, old) = (file.path.display(), quoted(&change.from));
+    let summary = if file.text_edit.is_some() {
+        format!("{path} also mentions {old} where it is not changed.")
+    } else {
+        format!("{path} mentions {old}, and is not changed.")
+    };
+    let facts = lines.iter().map(|(reason, lines)| {
+        format!("{} {}: {}.", if lines.len() == 1 { "Line" } else { "Lines" }, list(lines, 8), reason.describe())
+    });
+    let finding = Finding::new(FILE_NOT_CHANGED, file_object(&file.path), summary)
+        .severity(if needs_attention { Severity::Warning } else { Severity::Info })
+        .facts(facts)
+        .fixes(needs_attention.then(|| Fix::new("If Argo CD gets a revision from there, change it by hand.")));
+    (!lines.is_empty()).then_some(finding)
+}
+
+fn file_object(path: &Path) -> ObjectRef {
+    ObjectRef::new("", "File", "", &path.display().to_string())
+}

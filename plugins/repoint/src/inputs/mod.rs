@@ -1,0 +1,14 @@
+//! What this plugin reads beyond the shared views. Every answer here is free of secrets, since captures hold it.
+
+mod checkout;
+mod contents;
+mod generated;
+mod inspection;
+mod repos;
+mod set;
+
+pub(crate) use checkout::{Checkout, EditedFile};
+pub(crate) use contents::{Contents, Declared, Listing};
+pub(crate) use inspection::{Inspect, Inspection};
+pub(crate) use repos::{Access, Repos};
+pub(crate) use set::Set;

@@ -1,0 +1,103 @@
+//! Moves live objects from one revision to another, so that they stay moved.
+
+mod controller_preview;
+mod mover;
+mod rules;
+mod steps;
+mod tree;
+mod watch;
+
+use argo_cli::{Analysis, Stage};
+use argo_model::text::list;
+use argo_report::{Diagnosis, Finding};
+use argo_snapshot::{Gap, Read};
+
+use self::rules::Forecast;
+pub(crate) use self::rules::{REVISION_PASSED_DOWN, WILL_REPOINT};
+use self::tree::Tree;
+use crate::audit::quoted;
+use crate::inputs::Repos;
+use crate::request::{Change, Filter};
+use crate::subject::{self, Subject};
+
+/// A move in the cluster, as asked for.
+pub(crate) struct Move<'a> {
+    pub(crate) change: &'a Change,
+    pub(crate) filter: &'a Filter,
+    /// Whether the controller may be asked for dry runs.
+    pub(crate) previews: bool,
+    /// Whether syncs that still apply the old revision are to be ended.
+    pub(crate) terminates: bool,
+}
+
+impl Move<'_> {
+    pub(crate) fn analyse(&self, repos: Repos<'_>, stage: Stage<'_>) -> Read<Analysis> {
+        match stage {
+            Stage::Before => self.plan(repos, self.previews),
+            _ if is_planning(stage) => self.plan(repos, false),
+            Stage::After { applied, elapsed } => {
+                let mut analysis = watch::watch(repos.snapshot, self.change, applied, elapsed)?;
+                // After dry runs, a plan that went out of date is made again from here.
+                if self.previews && analysis.waiting_for.is_none() {
+                    analysis.plan = self.plan(repos, false)?.plan;
+                }
+                Ok(analysis)
+            }
+        }
+    }
+
+    fn plan(&self, repos: Repos<'_>, may_preview: bool) -> Read<Analysis> {
+        let mut diagnosis = Diagnosis::default();
+        let selected = subject::select(repos.snapshot, self.filter, &mut diagnosis)?;
+        let tree = Tree::grow(repos, self.change, self.filter, &selected)?;
+        diagnosis.all_clear = format!("Nothing that was selected is on {}.", quoted(&self.change.from));
+        self.note_other_spellings(&selected, &mut diagnosis);
+
+        let mut forecast = Forecast::new(diagnosis);
+        rules::run(&tree, &mut forecast);
+        let outdated = rules::outdated_operations(&tree, &selected, self.terminates, &mut forecast.analysis);
+        let previews = if may_preview && forecast.analysis.plan.refusals.is_empty() {
+            controller_preview::steps(&tree, &forecast)
+        } else {
+            Vec::new()
+        };
+        if previews.is_empty() {
+            forecast.analysis.plan.steps = steps::of(&tree, &forecast, &outdated);
+        } else {
+            forecast.analysis.plan.steps = previews;
+            forecast.analysis.plan.note("The move itself is planned once these dry runs have finished.");
+        }
+        Ok(forecast.analysis)
+    }
+
+    fn note_other_spellings(&self, selected: &[Subject<'_>], diagnosis: &mut Diagnosis) {
+        let respelt = selected.iter().filter_map(|subject| {
+            let mut fields = subject.fields().into_iter().filter(|field| self.filter.admits_repo(field));
+            let field =
+                fields.find(|field| field.is_respelling_of(&self.change.from) && !field.is_on(&self.change.to))?;
+            Some((subject.meta().name.as_str(), field.revision))
+        });
+        let (names, spellings): (Vec<_>, Vec<_>) = respelt.unzip();
+        if let Some(spelling) = spellings.first() {
+            let gap = Gap::unavailable(format_args!(
+                "the revision is spelt {spelling} there, which takes a --from of its own"
+            ));
+            diagnosis.skip(list(names, 3), &gap);
+        }
+    }
+}
+
+/// Whether no revision has been patched yet. Dry runs may have run.
+pub(crate) fn is_planning(stage: Stage<'_>) -> bool {
+    match stage {
+        Stage::Before => true,
+        Stage::After { applied, .. } => applied.iter().all(controller_preview::is_step),
+    }
+}
+
+/// The findings of a plan that still hold once it has run, without the evidence that has been shown already.
+pub(crate) fn lasting(diagnosis: &Diagnosis) -> Vec<Finding> {
+    let lasting =
+        diagnosis.findings.iter().filter(|finding| rules::LASTING.iter().any(|code| code.name == finding.code));
+    lasting.map(|finding| Finding { evidence: Vec::new(), ..finding.clone() }).collect()
+}

@@ -1,0 +1,77 @@
+//! An Application that an ApplicationSet keeps in line: the set has to change, not the Application.
+
+use std::collections::BTreeMap;
+
+use argo_insight::{Parent, Revert};
+use argo_model::ObjectRef;
+use argo_model::text::{count, list};
+use argo_report::{Code, Finding, Fix, Severity};
+
+use super::Forecast;
+use crate::audit::quoted;
+use crate::fields::is_expression;
+use crate::inputs::{Inspect, Set};
+use crate::moving::mover::{Mover, Route};
+use crate::moving::tree::{Tree, template_fields};
+use crate::request::Change;
+use crate::subject::argument;
+
+const APPSET_OWNED: Code = Code::info("appset-owned");
+
+pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
+    let mut groups: BTreeMap<(ObjectRef, bool), Vec<&Mover<'_>>> = BTreeMap::new();
+    for mover in
+        tree.movers.iter().filter(|mover| mover.route != Route::Patch && mover.reverted(tree.change) != Revert::Never)
+    {
+        if let Some(set @ Parent::Set { .. }) = &mover.parent
+            && (mover.is_selected || mover.route != Route::Stays)
+        {
+            groups.entry((set.reference(), mover.route == Route::Stays)).or_default().push(mover);
+        }
+    }
+    for ((set, is_stuck), apps) in groups {
+        let Some(first) = apps.first() else { continue };
+        let names = list(apps.iter().map(|app| &app.object.name), 3);
+        let finding = if is_stuck {
+            forecast.refuse(format!(
+                "{set} would put {} back, and this move does not change it.",
+                quoted(&tree.change.from)
+            ));
+            let summary = format!("{set} generates {names}, and would undo a patch within seconds.");
+            advise(tree, &set, Finding::new(APPSET_OWNED, first.object.clone(), summary).severity(Severity::Error))
+        } else {
+            Finding::new(
+                APPSET_OWNED,
+                first.object.clone(),
+                format!("{set} generates {names}, so the set is changed instead."),
+            )
+        };
+        forecast.report(finding.related(apps.iter().map(|app| app.object.clone()).chain([set])));
+    }
+}
+
+/// Names the place where the set gets the revision from.
+fn advise(tree: &Tree<'_>, object: &ObjectRef, finding: Finding) -> Finding {
+    let (snapshot, change) = (tree.repos.snapshot, tree.change);
+    let Ok(Some(set)) = snapshot.get::<Set>(&object.namespace, &object.name) else { return finding };
+    if set.fields().iter().any(|field| tree.is_old(field)) && tree.get(object).is_none() {
+        let all = count(tree.generated_by(object).len(), "Application");
+        return finding
+            .fix(Fix::new(format!("Move the set, and with it its {all}.")).command(change.command(&argument(object))));
+    }
+    let facts = template_fields(set).map(|field| format!("Its {} is {}.", field.path, quoted(&field.revision)));
+    let finding = finding.facts(facts);
+    let inspection = snapshot.ask(Inspect { object: object.clone(), change: change.clone() });
+    if let Some((value, _)) = inspection.ok().and_then(|inspection| inspection.values.first()) {
+        let command = Change { include_values: true, ..change.clone() }.command(&argument(object));
+        return finding.fix(Fix::new(format!("The revision is a value, in {value}. Change that.")).command(command));
+    }
+    finding.fix(Fix::new(if template_fields(set).any(|field| is_expression(&field.revision)) {
+        "A template expression is never overwritten. Change the value where the generator reads it: a file in Git, \
+         a label or annotation of a cluster Secret, or a pull request."
+    } else if set.spec.outline.get("templatePatch").is_some() {
+        "Change the revision in the set's spec.templatePatch."
+    } else {
+        "The set's template names another revision, which it will write when it next runs. Move the set from that one."
+    }))
+}

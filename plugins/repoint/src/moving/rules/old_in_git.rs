@@ -1,0 +1,121 @@
+//! A parent whose files at the new revision still name the old one: once it is moved, it writes that back.
+
+use std::collections::BTreeMap;
+
+use argo_insight::{Parent, Revert};
+use argo_model::text::{count, shell_quote};
+use argo_model::{Application, ObjectRef};
+use argo_report::{Code, Finding, Fix, Severity};
+
+use super::{Forecast, at_most};
+use crate::audit::quoted;
+use crate::inputs::{Contents, Listing};
+use crate::moving::mover::Mover;
+use crate::moving::tree::{Tree, is_child, is_in_git, yields_manifests};
+
+const OLD_REVISION_IN_GIT: Code = Code::error("old-revision-in-git");
+
+/// One place in Git that names the old revision.
+struct Stale {
+    parent: ObjectRef,
+    children: Vec<ObjectRef>,
+    fact: String,
+    is_certain: bool,
+    /// The child was left out of the move, and the old revision still works for it.
+    is_harmless: bool,
+}
+
+pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
+    let mut by_repo: BTreeMap<String, Vec<Stale>> = BTreeMap::new();
+    for (mover, app) in tree.changing().filter_map(|mover| Some((mover, mover.subject.app()?))) {
+        let sources = mover.sources_after(tree.change);
+        for source in sources
+            .iter()
+            .filter(|source| is_in_git(source) && yields_manifests(source) && source.target_revision == tree.change.to)
+        {
+            let stale = match tree.repos.contents(source, &tree.change.from) {
+                Ok(Contents::Listed(listing)) if listing.opaque.is_none() => declared(tree, app, mover, listing),
+                Ok(Contents::Listed(listing)) => mentioned(tree, app, mover, listing),
+                Ok(Contents::NoSuchFolder) | Err(_) => continue,
+            };
+            by_repo.entry(source.repo_url.clone()).or_default().extend(stale);
+        }
+    }
+    for (repo, stale) in by_repo {
+        report(tree, &repo, &stale, forecast);
+    }
+}
+
+fn declared(tree: &Tree<'_>, app: &Application, mover: &Mover<'_>, listing: &Listing) -> Vec<Stale> {
+    let stale = listing.objects.iter().filter_map(|declared| {
+        let field = declared.fields().into_iter().find(|field| tree.is_old(field))?;
+        let child = declared.placed_in(&app.spec.destination.namespace);
+        let exists =
+            || app.status.resources.iter().any(|resource| resource.name == child.name && resource.reference() == child);
+        let parent = Parent::App(app);
+        let is_left_alone =
+            parent.reverts(&child, &field.path.pointer()) == Revert::Never && exists() && parent.declares(&child);
+        let is_alive = tree.repos.refs(&field.repo).is_ok_and(|refs| refs.resolve(&tree.change.from).tip().is_some());
+        (!is_left_alone).then(|| Stale {
+            parent: mover.object.clone(),
+            fact: format!("{} declares it for {child}, in {}.", declared.origin.file, field.path),
+            is_certain: true,
+            is_harmless: is_alive && tree.get(&child).is_some_and(|child| !child.is_selected),
+            children: vec![child],
+        })
+    });
+    stale.collect()
+}
+
+/// Without rendering, a line that looks like a revision is the best evidence there is.
+fn mentioned(tree: &Tree<'_>, app: &Application, mover: &Mover<'_>, listing: &Listing) -> Vec<Stale> {
+    let children =
+        app.status.resources.iter().filter(|resource| is_child(resource)).map(|resource| resource.reference());
+    let children: Vec<ObjectRef> =
+        children.filter(|child| tree.get(child).is_some_and(|child| !child.fields.is_empty())).collect();
+    // A value that the parent passes in outranks the chart's default.
+    if children.is_empty() || !mover.values().is_empty() {
+        return Vec::new();
+    }
+    let stale = listing.mentions.iter().map(|origin| Stale {
+        parent: mover.object.clone(),
+        children: children.clone(),
+        fact: format!("{origin} names it, in the source of {}.", mover.object),
+        is_certain: false,
+        is_harmless: false,
+    });
+    stale.collect()
+}
+
+fn report(tree: &Tree<'_>, repo: &str, stale: &[Stale], forecast: &mut Forecast) {
+    let children = || stale.iter().flat_map(|stale| stale.children.iter().cloned());
+    let Some(first) = children().next() else { return };
+    let (old, new) = (quoted(&tree.change.from), quoted(&tree.change.to));
+    let is_harmless = stale.iter().all(|stale| stale.is_harmless);
+    let is_likely = stale.iter().any(|stale| !stale.is_certain);
+    let consequence =
+        if is_harmless { "so the children would stay on it" } else { "so Argo CD would write it back after the move" };
+    let edit = tree.change.command(&format!("-f .{}", tree.filter.repo_arguments()));
+    let push = format!("git commit -am {} && git push", shell_quote(&format!("Track {}", tree.change.to)));
+    let finding =
+        Finding::new(OLD_REVISION_IN_GIT, first, format!("The files at {new} still name {old}, {consequence}."))
+            .severity(if is_harmless { Severity::Warning } else { Severity::Error })
+            .likely_if(is_likely)
+            .facts(at_most(stale.iter().map(|stale| stale.fact.clone())))
+            .related(children().chain(stale.iter().map(|stale| stale.parent.clone())))
+            .fix(Fix::new(format!("First, in a checkout of {repo} on {new}, edit the files.")).command(edit))
+            .fix(
+                Fix::new(
+                    "Then push them, and run this command again: it moves the top of the tree, and the rest follows.",
+                )
+                .command(push),
+            )
+            .fixes(is_likely.then(|| {
+                Fix::new("If those lines are not the children's revisions, --no-remote moves without reading Git.")
+            }));
+    forecast.report(finding);
+    forecast.contested.extend(children());
+    if !is_harmless {
+        forecast.refuse(format!("{} at {new} would undo the move. Edit Git first.", count(stale.len(), "place")));
+    }
+}

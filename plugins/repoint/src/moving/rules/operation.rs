@@ -1,0 +1,74 @@
+//! A running sync keeps its own copy of the source, and goes on applying the old revision after a move.
+
+use std::collections::BTreeMap;
+
+use argo_cli::Analysis;
+use argo_model::application::Phase;
+use argo_model::{Application, KindView};
+use argo_report::{Code, Finding, Fix, Severity};
+
+use crate::audit::quoted;
+use crate::moving::tree::Tree;
+use crate::request::Change;
+use crate::revision::or_head;
+use crate::subject::{Subject, argument};
+
+const OPERATION_OUTDATED: Code = Code::warning("operation-outdated");
+
+/// Reports them, and returns those whose syncs are to be terminated. One that an earlier run moved counts too.
+pub(in crate::moving) fn outdated_operations<'a>(
+    tree: &Tree<'a>,
+    selected: &[Subject<'a>],
+    terminates: bool,
+    analysis: &mut Analysis,
+) -> Vec<&'a Application> {
+    let is_on_new = |subject: &Subject<'a>| {
+        subject.fields().iter().any(|field| field.is_on(&tree.change.to) && tree.filter.admits_repo(field))
+    };
+    let is_syncing = |subject: &Subject<'a>| subject.app().is_some_and(|app| app.operation.is_some());
+    let moved = selected
+        .iter()
+        .copied()
+        .filter(is_syncing)
+        .filter(|subject| tree.get(&subject.reference()).is_none() && is_on_new(subject));
+    let apps = tree.changing().map(|mover| mover.subject).chain(moved).filter_map(Subject::app);
+    let outdated: BTreeMap<_, _> =
+        apps.filter_map(|app| Some((app.reference(), (app, outdated_finding(app, tree.change)?)))).collect();
+    let mut to_terminate = Vec::new();
+    for (app, finding) in outdated.into_values() {
+        let is_running = app.status.operation_state.as_ref().is_some_and(|state| state.phase == Phase::Running);
+        if terminates && is_running {
+            to_terminate.push(app);
+            analysis.diagnosis.push(Finding { fixes: Vec::new(), ..finding }.severity(Severity::Info));
+        } else {
+            analysis.diagnosis.push(finding);
+        }
+    }
+    to_terminate
+}
+
+pub(in crate::moving) fn outdated_finding(app: &Application, change: &Change) -> Option<Finding> {
+    let asked = app.operation.as_ref()?.sync.as_ref().filter(|sync| !sync.dry_run)?;
+    let state = app.status.operation_state.as_deref().filter(|state| state.phase == Phase::Running);
+    let result = state.and_then(|state| state.sync_result.as_ref());
+    let sources = asked.source.as_deref().into_iter().chain(&asked.sources);
+    let sources = sources.chain(result.into_iter().flat_map(|result| result.source.iter().chain(&result.sources)));
+    let mut revisions = sources
+        .filter(|source| !source.repo_url.is_empty())
+        .map(|source| &source.target_revision)
+        .chain(asked.all_revisions());
+    revisions.any(|revision| or_head(revision) == change.from).then_some(())?;
+
+    let (object, old) = (app.reference(), quoted(&change.from));
+    let summary = format!("A sync of {object} is running on {old}, and would go on applying that after the move.");
+    let command = format!("{} --terminate-sync", change.command(&argument(&object)));
+    let finding = Finding::new(OPERATION_OUTDATED, object, summary)
+        .facts(state.filter(|state| !state.message.is_empty()).map(|state| format!("It says: {}", state.message)))
+        .fix(
+            Fix::new(
+                "Terminate it right after the patch. That stops its hooks; auto-sync then applies the new revision.",
+            )
+            .command(command),
+        );
+    Some(finding)
+}

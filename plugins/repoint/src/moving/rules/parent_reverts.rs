@@ -1,0 +1,120 @@
+//! A parent Application that goes on declaring the old revision, and so puts it back.
+
+use std::collections::BTreeMap;
+
+use argo_insight::{Parent, Revert};
+use argo_model::text::list;
+use argo_model::{Application, KindView, ObjectRef};
+use argo_report::{Code, Finding, Fix, Severity};
+use argo_snapshot::Gap;
+
+use super::{Forecast, at_most};
+use crate::audit::quoted;
+use crate::inputs::Inspect;
+use crate::moving::mover::{InGit, Mover, Route};
+use crate::moving::tree::Tree;
+use crate::subject::argument;
+
+pub(super) const PARENT_REVERTS: Code = Code::warning("parent-reverts");
+
+pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
+    let mut groups: BTreeMap<(ObjectRef, Revert), Vec<&Mover<'_>>> = BTreeMap::new();
+    for mover in tree.changing().filter(|mover| mover.route == Route::Patch) {
+        let (Some(parent), when) = (mover.parent_app(), mover.reverted(tree.change)) else { continue };
+        if when == Revert::Never || forecast.contested.contains(&mover.object) {
+            continue;
+        }
+        let moving = tree.changing_parent(mover);
+        let is_written_back = match &mover.in_git {
+            InGit::Undeclared => false,
+            InGit::Declared(declared) => {
+                let fields = declared.fields();
+                mover.fields.is_empty()
+                    || fields.iter().any(|field| tree.is_old(field))
+                    || !fields.iter().any(|field| field.is_on(&tree.change.to))
+            }
+            InGit::Unknown(gap) => {
+                let unrendered =
+                    Gap::unavailable("only Argo CD can render it; the children are watched after the move");
+                if moving.is_some() || gap.is_some() {
+                    let gap = gap.clone().map_or(unrendered, Gap::optional);
+                    forecast.analysis.diagnosis.skip(format!("what {} declares", parent.reference()), &gap);
+                }
+                moving.is_none_or(|parent| !parent.values().is_empty() && !tree.change.include_values)
+            }
+        };
+        // A parent that is revived by this very move heals at once.
+        let when = if when == Revert::OnceRevived && moving.is_some() { Revert::AtOnce } else { when };
+        if is_written_back {
+            groups.entry((parent.reference(), when)).or_default().push(mover);
+        }
+    }
+    for ((_, when), children) in groups {
+        report(tree, when, &children, forecast);
+    }
+}
+
+fn report(tree: &Tree<'_>, when: Revert, children: &[&Mover<'_>], forecast: &mut Forecast) {
+    let Some((first, app)) = children.first().and_then(|first| Some((first, first.parent_app()?))) else { return };
+    let (parent, names) = (app.reference(), list(children.iter().map(|child| &child.object.name), 3));
+    let files = children.iter().filter_map(|child| match &child.in_git {
+        InGit::Declared(declared) => Some(format!("It declares {} in {}.", child.object.name, declared.origin.file)),
+        _ => None,
+    });
+    let objects = || children.iter().map(|child| child.object.clone());
+    let finding = Finding::new(
+        PARENT_REVERTS,
+        first.object.clone(),
+        format!("The parent {parent} would undo a patch to {names} {}.", when.when()),
+    )
+    .severity(if when == Revert::AtOnce { Severity::Error } else { Severity::Warning })
+    .evidence(policy(app, when))
+    .facts(at_most(files))
+    .related(objects().chain([parent.clone()]))
+    .fix(fix(tree, app, first));
+    forecast.report(finding);
+    forecast.contested.extend(objects());
+    if when == Revert::AtOnce {
+        forecast.refuse(format!("{parent} would put {} back at once.", quoted(&tree.change.from)));
+    }
+}
+
+fn policy(parent: &Application, when: Revert) -> &'static str {
+    match when {
+        Revert::AtOnce | Revert::Never => "It has selfHeal on.",
+        Revert::OnceRevived => {
+            "It has selfHeal on, and holds still only because it is paused or cannot read its own source."
+        }
+        Revert::OnNextCommit => "It syncs automatically, without selfHeal.",
+        Revert::OnNextSync if parent.spec.auto_sync().is_none() => "It is synced by hand.",
+        Revert::OnNextSync => {
+            "Its ignoreDifferences hides the field, but without RespectIgnoreDifferences=true a sync still writes it."
+        }
+    }
+}
+
+fn fix(tree: &Tree<'_>, parent: &Application, child: &Mover<'_>) -> Fix {
+    let (change, object) = (tree.change, parent.reference());
+    let has_values = parent.spec.effective_sources().iter().any(|source| source.helm.is_some());
+    let inspection = has_values
+        .then(|| tree.repos.snapshot.ask(Inspect { object: object.clone(), change: change.clone() }).ok())
+        .flatten();
+    if let Some((value, _)) = inspection.and_then(|inspection| inspection.values.first()) {
+        let with_values = crate::request::Change { include_values: true, ..change.clone() };
+        return Fix::new(format!("The parent passes the revision down in {value}. Change that."))
+            .command(with_values.command(&argument(&object)));
+    }
+    if tree.get(&object).is_none() && crate::fields::of_application(parent).iter().any(|field| tree.is_old(field)) {
+        return Fix::new("The parent is on the old revision too. Move the tree from there.")
+            .command(change.command(&argument(&object)));
+    }
+    let file = match &child.in_git {
+        InGit::Declared(declared) => format!("{}, under ", declared.origin.file),
+        _ => String::new(),
+    };
+    let summary = format!(
+        "Change it in Git ({file}{}). In a checkout, run this, then commit and push.",
+        Parent::App(parent).location()
+    );
+    Fix::new(summary).command(change.command(&format!("-f .{}", tree.filter.repo_arguments())))
+}

@@ -1,0 +1,189 @@
+//! Live resources that are not in Git at the new revision, which auto-prune deletes the moment an Application moves.
+
+use argo_insight::destination;
+use argo_model::application::Source;
+use argo_model::text::count;
+use argo_model::{Application, Object, ObjectRef, kinds, names};
+use argo_report::{Code, Finding, Fix, Severity};
+use argo_snapshot::Gap;
+
+use super::{Forecast, at_most};
+use crate::audit::quoted;
+use crate::inputs::{Contents, Listing};
+use crate::moving::controller_preview;
+use crate::moving::mover::Mover;
+use crate::moving::tree::{Tree, is_in_git, yields_manifests};
+
+const WOULD_PRUNE: Code = Code::error("would-prune");
+const NEVER_PRUNE: &str = "Prune=false";
+
+/// What a sync at the new revision would find.
+enum Outlook {
+    /// It cannot render, and so deletes nothing.
+    Broken,
+    Unknown(Gap),
+    Known {
+        lost: Vec<ObjectRef>,
+        is_emptied: bool,
+        may_add: bool,
+    },
+}
+
+pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
+    for mover in tree.changing() {
+        let (Some(app), Some(spec)) = (mover.subject.app(), mover.spec()) else { continue };
+        if forecast.deleted.contains(&mover.object) {
+            continue;
+        }
+        let auto = spec.auto_sync().filter(|auto| auto.prune && !spec.has_sync_option(NEVER_PRUNE));
+        let carrier = &tree.carrier(mover).object;
+        let outlook = outlook(tree, mover, app);
+        if auto.is_some() && matches!(outlook, Outlook::Unknown(_) | Outlook::Known { may_add: true, .. }) {
+            let stake = format!("whatever {} has gained at {}", mover.object, quoted(&tree.change.to));
+            forecast.at_stake_in_undo.entry(carrier.clone()).or_default().push(stake);
+        }
+        match outlook {
+            Outlook::Unknown(gap) if auto.is_some() => {
+                forecast.analysis.diagnosis.skip(format!("pruning in {}", mover.object), &gap);
+                let stake = format!(
+                    "whatever {} lacks at {}: auto-prune is on, and pruning was not previewed",
+                    mover.object,
+                    quoted(&tree.change.to)
+                );
+                forecast.at_stake.entry(carrier.clone()).or_default().push(stake);
+                forecast.unpreviewed.push(mover.object.clone());
+            }
+            Outlook::Unknown(gap) => {
+                forecast.analysis.diagnosis.skip(format!("pruning in {}", mover.object), &gap.optional())
+            }
+            Outlook::Known { lost, is_emptied, .. } => {
+                let mut lost: Vec<ObjectRef> =
+                    lost.into_iter().filter(|resource| !is_spared(tree, app, resource)).collect();
+                lost.sort_by_key(|resource| (precedence(resource), resource.clone()));
+                let is_blocked = auto.is_some_and(|auto| is_emptied && !auto.allow_empty);
+                if lost.is_empty() {
+                    continue;
+                }
+                let losses: Vec<String> = lost.iter().map(|resource| loss(tree, resource)).collect();
+                forecast.report(finding(tree, mover, &losses, auto.is_some(), is_blocked).related(lost));
+                if auto.is_some() && !is_blocked {
+                    let stakes = losses.iter().map(|loss| format!("{loss}, pruned by {}", mover.object.name));
+                    forecast.at_stake.entry(carrier.clone()).or_default().extend(stakes);
+                }
+            }
+            Outlook::Broken => {}
+        }
+    }
+    if !forecast.unpreviewed.is_empty() {
+        forecast.analysis.plan.note("--preview-prune has the controller render the new revision in a dry run, and so shows what would be pruned.");
+    }
+}
+
+fn outlook(tree: &Tree<'_>, mover: &Mover<'_>, app: &Application) -> Outlook {
+    let sources = mover.sources_after(tree.change);
+    let read: Vec<_> =
+        sources.iter().filter(|source| yields_manifests(source)).map(|source| listing(tree, app, source)).collect();
+    if read.iter().any(|listing| matches!(listing, Ok(None))) {
+        return Outlook::Broken;
+    }
+    let listings = match read.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>, _>>() {
+        Ok(listings) => listings,
+        Err(gap) => {
+            let lost = controller_preview::result(tree, mover, app);
+            return lost.map_or(Outlook::Unknown(gap), |lost| Outlook::Known {
+                lost,
+                is_emptied: false,
+                may_add: true,
+            });
+        }
+    };
+    let namespace = &mover.spec().unwrap_or(&app.spec).destination.namespace;
+    // While an Application is Unknown every entry claims to require pruning, so the list is only an inventory.
+    let inventory = app.status.resources.iter().filter(|resource| !resource.hook).map(|resource| resource.reference());
+    let (kept, lost): (Vec<_>, Vec<_>) =
+        inventory.partition(|live| listings.iter().any(|listing| listing.find(live, namespace).is_some()));
+    let declared: usize = listings.iter().map(|listing| listing.objects.len()).sum();
+    Outlook::Known { lost, is_emptied: declared == 0, may_add: declared > kept.len() }
+}
+
+/// A source's plain manifests, or `None` if Argo CD will fail to find them.
+fn listing<'a>(tree: &Tree<'a>, app: &Application, source: &Source) -> Result<Option<&'a Listing>, Gap> {
+    let unrendered = |why: &str| Gap::unavailable(format_args!("not previewed, since {why}"));
+    if !is_in_git(source) {
+        return Err(unrendered("it has a source that is not in Git"));
+    }
+    if tree.repos.refs(&source.repo_url)?.resolve(&source.target_revision) == crate::revision::Resolution::Missing {
+        return Ok(None);
+    }
+    // A plugin can claim a folder by discovery, which only the status shows.
+    let is_plugins = app.status.source_types.iter().chain([&app.status.source_type]).any(|kind| kind == "Plugin");
+    match tree.repos.contents(source, &tree.change.from)? {
+        Contents::NoSuchFolder => Ok(None),
+        Contents::Listed(Listing { opaque: Some(why), .. }) => Err(unrendered(why)),
+        Contents::Listed(_) if is_plugins => Err(unrendered("a plugin renders it")),
+        Contents::Listed(listing) => Ok(Some(listing)),
+    }
+}
+
+/// Whether the live object is known to be gone already, or to be exempt. What cannot be read is at stake.
+fn is_spared(tree: &Tree<'_>, app: &Application, resource: &ObjectRef) -> bool {
+    let live = destination(tree.repos.snapshot, app).and_then(|there| there.get_ref::<Object>(resource));
+    live.is_ok_and(|live| live.is_none_or(|live| live.metadata.has_option(names::SYNC_OPTIONS, NEVER_PRUNE)))
+}
+
+/// What takes the most with it comes first.
+fn precedence(resource: &ObjectRef) -> usize {
+    let gravest = [
+        "ApplicationSet",
+        "Application",
+        "Namespace",
+        "PersistentVolumeClaim",
+        "PersistentVolume",
+        "CustomResourceDefinition",
+        "StatefulSet",
+    ];
+    gravest.iter().position(|kind| *kind == resource.kind).unwrap_or(gravest.len())
+}
+
+fn loss(tree: &Tree<'_>, resource: &ObjectRef) -> String {
+    let place = if resource.namespace.is_empty() { String::new() } else { format!(" in {}", resource.namespace) };
+    let child = resource
+        .is(&kinds::APPLICATION)
+        .then(|| tree.repos.snapshot.get::<Application>(&resource.namespace, &resource.name).ok()?)
+        .flatten();
+    let more = match (child.filter(|child| child.cascades()), resource.kind.as_str()) {
+        (Some(child), _) => format!(", with its {}", count(child.status.resources.len(), "resource")),
+        (None, "ApplicationSet") => ", with its Applications".to_owned(),
+        (None, "Namespace") => ", with everything in it".to_owned(),
+        (None, "PersistentVolumeClaim") => ", with its data unless the volume is retained".to_owned(),
+        _ => String::new(),
+    };
+    format!("{}/{}{place}{more}", resource.kind, resource.name)
+}
+
+fn finding(tree: &Tree<'_>, mover: &Mover<'_>, losses: &[String], prunes: bool, is_blocked: bool) -> Finding {
+    let (app, new, resources) = (&mover.object, quoted(&tree.change.to), count(losses.len(), "resource"));
+    let (severity, summary) = match (prunes, is_blocked) {
+        (false, _) => (
+            Severity::Info,
+            format!(
+                "{new} lacks {resources} of {app}. Auto-prune is off, so only a sync with pruning deletes anything."
+            ),
+        ),
+        (true, true) => (
+            Severity::Warning,
+            format!(
+                "{new} has no manifests for {app}. Auto-sync will refuse to prune everything, and it will stay OutOfSync."
+            ),
+        ),
+        (true, false) => (
+            Severity::Error,
+            format!("{app} would delete {resources} at once: auto-prune is on, and {new} does not have them."),
+        ),
+    };
+    Finding::new(WOULD_PRUNE, app.clone(), summary)
+        .severity(severity)
+        .facts(at_most(losses.iter().map(|loss| format!("{loss}."))))
+        .fix(Fix::new(format!("Merge the missing manifests into {new} first.")))
+        .fixes((severity == Severity::Error).then(|| Fix::new("If they are meant to go, add --allow delete.")))
+}

@@ -1,0 +1,116 @@
+//! The steps of a move. Parents are patched first, so that none of them writes the old revision back meanwhile.
+
+use argo_model::{Application, KindView, names};
+use argo_plan::{Action, Change, Check, Risk, Step, Target, Undo, Until, annotation_path};
+
+use super::mover::{Mover, Route};
+use super::rules::Forecast;
+use super::tree::Tree;
+use crate::audit::quoted;
+use crate::subject::Subject;
+
+/// Without it a changed generator is resolved from cached refs, and may delete what has only just been merged.
+pub(super) const SET_REFRESH: &str = "argocd.argoproj.io/application-set-refresh";
+
+pub(super) fn of(tree: &Tree<'_>, forecast: &Forecast, to_terminate: &[&Application]) -> Vec<Step> {
+    let patched = || tree.changing().filter(|mover| mover.route == Route::Patch);
+    let mut steps: Vec<Step> = patched().map(|mover| patch(tree, forecast, mover)).collect();
+    for app in to_terminate {
+        // Ended before the revision has changed, the sync could be started again on the old one.
+        let follower = tree.get(&app.reference()).filter(|mover| matches!(mover.route, Route::Follows(_)));
+        steps.extend(follower.map(|mover| {
+            let checks = mover.fields.iter().map(|field| Check::is(field.path.pointer(), tree.change.to.as_str()));
+            wait(format!("Wait for {} to be moved by its parent", mover.object), mover, checks.collect())
+        }));
+        steps.push(Step::terminate_operation(Target::of(*app)));
+    }
+    // An Application that declares itself can show the new revision as Synced while it is moving itself back.
+    for mover in patched().filter(|mover| mover.parent_app().is_some_and(|parent| parent.reference() == mover.object)) {
+        steps.push(wait(
+            format!("Wait for {} to be compared", mover.object),
+            mover,
+            compared_on(mover, &tree.change.to),
+        ));
+        steps.push(Step::refresh(mover.subject.target()));
+    }
+    steps
+}
+
+fn patch(tree: &Tree<'_>, forecast: &Forecast, mover: &Mover<'_>) -> Step {
+    let change = tree.change;
+    let is_absent = |field: &crate::fields::Field| {
+        mover.inspection.is_some_and(|inspection| inspection.absent.contains(&field.path))
+    };
+    let revisions = mover.fields.iter().map(|field| {
+        Change::replace(
+            field.path.pointer(),
+            Some(field.revision.as_str()).filter(|_| !is_absent(field)),
+            change.to.as_str(),
+        )
+    });
+    let values = mover.values().iter().filter(|_| change.include_values).map(|(_, change)| change.clone());
+    let refresh = match mover.subject {
+        Subject::Set(_) => Some(Change::put(annotation_path(SET_REFRESH), "true")),
+        // The controller's record of what it compared shows neither values nor a dry source.
+        Subject::App(app) if mover.moves_values(change) || app.spec.source_hydrator.is_some() => {
+            Some(Change::put(annotation_path(names::REFRESH), "normal"))
+        }
+        Subject::App(_) => None,
+    };
+    let summary = format!("Move {} to {}", mover.object, quoted(&change.to));
+    let mut step = Step::patch(summary, mover.subject.target(), revisions.chain(values).chain(refresh));
+    if let Some(stakes) = forecast.at_stake.get(&mover.object) {
+        step = step.risk(Risk::Delete, stakes.iter().cloned());
+    }
+    if let Some(stakes) = forecast.at_stake_in_undo.get(&mover.object) {
+        step = step.undo_risks([Risk::Delete], stakes.iter().cloned());
+    }
+    step.after_undo = after_undo(tree, mover);
+    step
+}
+
+/// A parent on a dead revision cannot carry its children back, so the reverse moves them itself.
+fn after_undo(tree: &Tree<'_>, top: &Mover<'_>) -> Vec<Step> {
+    let change = tree.change;
+    let mut steps = Vec::new();
+    if let Subject::Set(set) = top.subject {
+        let refresh = Change::put(annotation_path(SET_REFRESH), "true");
+        steps.push(Step::patch(format!("Refresh {}", top.object), Target::of(set), [refresh]).undo(Undo::Nothing));
+    }
+    for mover in tree.below(top).filter(|mover| mover.changes_only_revisions() && !mover.fields.is_empty()) {
+        if mover.route == Route::Patch
+            && tree.changing_parent(mover).and_then(Mover::spec).is_none_or(|spec| spec.auto_sync().is_none())
+        {
+            continue;
+        }
+        let back = mover
+            .fields
+            .iter()
+            .map(|field| Change::replace(field.path.pointer(), change.to.as_str(), field.revision.as_str()));
+        let summary = format!("Move {} back to {}", mover.object, quoted(&change.from));
+        // Until the parent has been compared again, it may still heal its children to the new revision.
+        let parent =
+            tree.changing_parent(mover).filter(|parent| parent.subject.app().is_some() && !parent.fields.is_empty());
+        let settled = parent
+            .map(|parent| wait(format!("Wait for {} to be compared", parent.object), parent, compared_on(parent, "")));
+        steps.extend(settled.filter(|settled| !steps.contains(settled)));
+        steps.push(Step::patch(summary, mover.subject.target(), back).if_present());
+    }
+    steps
+}
+
+fn wait(summary: String, mover: &Mover<'_>, all: Vec<Check>) -> Step {
+    Step::new(summary, mover.subject.target(), Action::Await(Until::Holds { all, then: Vec::new() }))
+}
+
+/// That the controller has compared the moving fields on a revision, or on their former one if that is empty.
+fn compared_on(mover: &Mover<'_>, revision: &str) -> Vec<Check> {
+    let checks = mover.fields.iter().filter_map(|field| {
+        let pointer = field.path.pointer();
+        let compared = format!("/status/sync/comparedTo/source{}", pointer.strip_prefix("/spec/source")?);
+        let expected = if revision.is_empty() { &field.revision } else { revision };
+        (!pointer.contains("Hydrator"))
+            .then(|| Check::is(compared, Some(expected).filter(|expected| !expected.is_empty())))
+    });
+    checks.collect()
+}

@@ -1,0 +1,171 @@
+//! After the patches: follows each tree down until every Application has been compared, and reports each.
+
+use std::collections::{HashSet, VecDeque};
+use std::time::Duration;
+
+use argo_cli::Analysis;
+use argo_insight::{Parent, installs};
+use argo_model::application::{Phase, SyncStatus};
+use argo_model::failure::Message;
+use argo_model::text::{count, list};
+use argo_model::{Application, KindView, ObjectRef, names};
+use argo_plan::Step;
+use argo_report::{Block, Code, Diagnosis, Finding, Fix, Section, Severity};
+use argo_snapshot::{Read, ReadExt, Scope, Snapshot};
+use serde::Serialize;
+
+use super::controller_preview;
+use super::rules::outdated_finding;
+use super::steps::SET_REFRESH;
+use super::tree::{Generated, children, is_child};
+use crate::audit::quoted;
+use crate::request::Change;
+use crate::subject::{Subject, argument};
+
+const NEW_REVISION_FAILS: Code = Code::error("new-revision-fails");
+const STILL_ON_OLD_REVISION: Code = Code::error("still-on-old-revision");
+
+/// How long a sync is waited for when nothing else depends on it.
+const SYNC_GRACE: Duration = Duration::from_secs(20);
+/// Past this many objects, one list is cheaper than reading each.
+const MOST_SINGLE_READS: usize = 100;
+
+/// One row of the report, and of its JSON.
+#[derive(Serialize)]
+struct Row {
+    object: ObjectRef,
+    revisions: Vec<String>,
+    sync: String,
+    health: String,
+}
+
+pub(super) fn watch(snapshot: Snapshot<'_>, change: &Change, applied: &[Step], elapsed: Duration) -> Read<Analysis> {
+    let patched = applied.iter().filter(|step| !controller_preview::is_step(step)).map(|step| step.target.reference());
+    let patched: Vec<ObjectRef> = patched.collect();
+    if patched.len() > MOST_SINGLE_READS {
+        snapshot.list::<Application>(&Scope::all()).if_readable()?;
+    }
+    let reads: Vec<_> = patched.iter().map(|object| Subject::get(snapshot, object)).collect();
+    let installs = installs(snapshot)?;
+    let found = reads.into_iter().collect::<Read<Vec<_>>>()?;
+    let mut queue: VecDeque<Subject<'_>> = found.into_iter().flatten().collect();
+    let patched: HashSet<ObjectRef> = patched.into_iter().collect();
+
+    let (mut diagnosis, mut seen, mut generated) = (Diagnosis::default(), HashSet::new(), Generated::default());
+    let (mut rows, mut waiting, mut on_old) = (Vec::new(), Vec::new(), Vec::new());
+    while let Some(subject) = queue.pop_front() {
+        let object = subject.reference();
+        if !seen.insert(object.clone()) {
+            continue;
+        }
+        let fields = subject.fields();
+        let is_on = |revision: &str| fields.iter().any(|field| field.is_on(revision));
+        if is_on(&change.from) && !is_on(&change.to) {
+            on_old.push(object);
+            continue;
+        }
+        if !is_settled(subject, change, elapsed) {
+            waiting.push(object.name);
+            continue;
+        }
+        if let Subject::App(app) = subject {
+            diagnosis.findings.extend(failure(app, change).or_else(|| outdated_finding(app, change)));
+            rows.push(row(app));
+        }
+        // Read after their parent was seen to be done, so whatever it wrote is there.
+        let children =
+            diagnosis.attempt(format!("the children of {object}"), children(snapshot, subject, &mut generated));
+        for child in children.unwrap_or_default() {
+            let is_concerned = child.fields().iter().any(|field| field.is_on(&change.from) || field.is_on(&change.to));
+            let parent = || installs.parent_of(snapshot, &child.reference(), child.meta()).ok().flatten();
+            if is_concerned && parent().as_ref().map(Parent::reference).as_ref() == Some(&object) {
+                queue.push_back(child);
+            }
+        }
+    }
+    let (reverted, left): (Vec<_>, Vec<_>) = on_old.into_iter().partition(|object| patched.contains(object));
+    diagnosis
+        .findings
+        .extend(still_on_old(change, reverted, true).into_iter().chain(still_on_old(change, left, false)));
+    diagnosis.all_clear =
+        format!("Moved to {}: {} compared on it.", quoted(&change.to), count(rows.len(), "Application"));
+    diagnosis.sections.push(table(rows));
+    let waiting_for =
+        (!waiting.is_empty()).then(|| format!("Argo CD to take up {} in {}", quoted(&change.to), list(waiting, 3)));
+    Ok(Analysis { waiting_for, ..diagnosis.into() })
+}
+
+/// Whether Argo CD has done with an object what it is going to do.
+fn is_settled(subject: Subject<'_>, change: &Change, elapsed: Duration) -> bool {
+    let Subject::App(app) = subject else { return subject.meta().annotation(SET_REFRESH).is_none() };
+    let revisions = |sources: &[argo_model::application::Source]| {
+        sources.iter().map(|source| source.target_revision.clone()).collect::<Vec<_>>()
+    };
+    let is_compared = app.metadata.annotation(names::REFRESH).is_none()
+        && (app.spec.source_hydrator.is_some()
+            || revisions(app.status.sync.compared_to.all()) == revisions(app.spec.effective_sources()));
+    let is_about_to_sync = app.spec.auto_sync().is_some() && app.status.sync.status == Some(SyncStatus::OutOfSync);
+    let is_parent = app.status.resources.iter().any(is_child);
+    let is_syncing = app.operation.is_some() && outdated_finding(app, change).is_none();
+    is_compared && !(is_syncing && is_parent) && !((is_syncing || is_about_to_sync) && elapsed < SYNC_GRACE)
+}
+
+fn failure(app: &Application, change: &Change) -> Option<Finding> {
+    let (object, new) = (app.reference(), quoted(&change.to));
+    let state =
+        app.status.operation_state.as_deref().filter(|state| matches!(state.phase, Phase::Failed | Phase::Error));
+    let is_of_this_commit = |state: &&argo_model::application::OperationState| {
+        state.sync_result.as_ref().is_some_and(|result| result.all_revisions() == app.status.sync.all_revisions())
+    };
+    let (summary, messages) = match (app.status.sync.status, state.filter(is_of_this_commit)) {
+        (None | Some(SyncStatus::Unknown), _) => (
+            format!("{object} is on {new}, but Argo CD cannot compare it."),
+            app.status.conditions.iter().map(|condition| &condition.message).collect(),
+        ),
+        (Some(SyncStatus::OutOfSync), Some(state)) => {
+            (format!("{object} is on {new}, but its sync failed."), vec![&state.message])
+        }
+        _ => return None,
+    };
+    let fix = Fix::new("Find out why.").command(format!("kubectl argo-explain {}", argument(&object)));
+    let facts = messages.into_iter().map(|message| format!("Argo CD says: {}", Message::parse(message).detail));
+    Some(Finding::new(NEW_REVISION_FAILS, object, summary).facts(facts).fix(fix))
+}
+
+fn still_on_old(change: &Change, objects: Vec<ObjectRef>, was_patched: bool) -> Option<Finding> {
+    let (old, names) = (quoted(&change.from), list(objects.iter().map(|object| &object.name), 3));
+    let summary = if was_patched {
+        format!("Something has put {old} back on {names}.")
+    } else {
+        format!("{names} did not follow, and stayed on {old}.")
+    };
+    let arguments = objects.iter().take(10).map(argument).collect::<Vec<_>>().join(" ");
+    let finding = Finding::new(STILL_ON_OLD_REVISION, objects.first()?.clone(), summary)
+        .severity(if was_patched { Severity::Error } else { Severity::Warning })
+        .fix(Fix::new("See who declares it.").command(format!("{} --dry-run", change.command(&arguments))));
+    Some(finding.related(objects))
+}
+
+fn row(app: &Application) -> Row {
+    let status = app.status.sync.status.unwrap_or(SyncStatus::Unknown);
+    Row {
+        object: app.reference(),
+        revisions: app.spec.effective_sources().iter().map(|source| source.target_revision.clone()).collect(),
+        sync: if app.operation.is_some() && status == SyncStatus::OutOfSync {
+            "Syncing".to_owned()
+        } else {
+            status.to_string()
+        },
+        health: app.status.health.status.map(|health| health.to_string()).unwrap_or_default(),
+    }
+}
+
+fn table(rows: Vec<Row>) -> Section {
+    let cells = rows
+        .iter()
+        .map(|row| vec![row.object.qualified_name(), row.revisions.join(", "), row.sync.clone(), row.health.clone()]);
+    let header = ["APPLICATION", "REVISION", "SYNC", "HEALTH"].map(String::from).into();
+    let section = Section::before("");
+    let section = if rows.is_empty() { section } else { section.block(Block::Table { header, rows: cells.collect() }) };
+    section.data("moved", rows)
+}

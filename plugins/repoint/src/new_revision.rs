@@ -1,0 +1,86 @@
+//! Whether the new revision can be moved to: it must name one commit in each repository, and hold each path.
+
+use std::collections::BTreeMap;
+
+use argo_cli::Analysis;
+use argo_model::ObjectRef;
+use argo_model::application::Source;
+use argo_report::{Code, Finding, Fix, Severity};
+
+use crate::audit::{REVISION_AMBIGUOUS, REVISION_MISSING, describe_ambiguity, quoted};
+use crate::fields::{Field, is_expression};
+use crate::git::url;
+use crate::inputs::{Contents, Repos};
+use crate::request::Change;
+use crate::revision::Resolution;
+
+const PATH_MISSING: Code = Code::error("path-missing");
+
+/// Checks the revision in every repository that the fields name.
+pub(crate) fn check<'f>(
+    repos: Repos<'_>,
+    change: &Change,
+    fields: impl Iterator<Item = (&'f ObjectRef, &'f Field)>,
+    analysis: &mut Analysis,
+) {
+    let mut by_repo: BTreeMap<String, (&str, Vec<ObjectRef>)> = BTreeMap::new();
+    for (object, field) in fields.filter(|(_, field)| field.is_literal()) {
+        by_repo.entry(url::normalised(&field.repo)).or_insert((&field.repo, Vec::new())).1.push(object.clone());
+    }
+    let new = quoted(&change.to);
+    for (repo, objects) in by_repo.into_values() {
+        let resolution = analysis.diagnosis.attempt(format!("{new} in {repo}"), repos.verify(repo, &change.to));
+        let (Some(resolution), Some(object)) = (resolution, objects.first().cloned()) else { continue };
+        let finding = match describe_ambiguity(&resolution, &change.to, repo) {
+            Some((summary, tips)) => Finding::new(REVISION_AMBIGUOUS, object, summary)
+                .severity(Severity::Error)
+                .fixes(tips.iter().map(|tip| Fix::new(format!("Pass --to {} if that is meant.", tip.name)))),
+            None if resolution == Resolution::Missing => {
+                let successors = repos.refs(repo).map(|refs| refs.successors(&change.to, None)).unwrap_or_default();
+                let successors = successors.iter().filter(|next| next.revision != change.from);
+                let hints = successors.map(|next| format!("{} {}.", quoted(&next.revision), next.reason.describe()));
+                Finding::new(REVISION_MISSING, object, format!("The new revision {new} does not exist in {repo}."))
+                    .facts(hints)
+                    .fix(Fix::new(
+                        "Push it, correct --to, or leave this repository out by naming the others with --repo.",
+                    ))
+            }
+            None => continue,
+        };
+        analysis.plan.refuse(Fix::new(format!("{new} does not name one commit in {repo}.")));
+        analysis.diagnosis.push(finding.related(objects));
+    }
+}
+
+/// Checks that a source's folder exists at its revision, which is the new one.
+pub(crate) fn check_path(
+    repos: Repos<'_>,
+    change: &Change,
+    object: &ObjectRef,
+    source: &Source,
+    analysis: &mut Analysis,
+) {
+    // A repository that cannot be read has been reported with the revision.
+    let is_checkable = [&source.path, &source.repo_url].iter().all(|text| !text.is_empty() && !is_expression(text))
+        && repos.verify(&source.repo_url, &change.to).is_ok_and(|resolution| resolution.tip().is_some());
+    if !is_checkable {
+        return;
+    }
+    let (new, path) = (quoted(&change.to), &source.path);
+    let contents = analysis
+        .diagnosis
+        .attempt(format!("paths at {new} in {}", source.repo_url), repos.contents(source, &change.from));
+    if let Some(Contents::NoSuchFolder) = contents {
+        let finding = Finding::new(
+            PATH_MISSING,
+            object.clone(),
+            format!("The folder {path} of {object} does not exist at {new}."),
+        )
+        .evidence(format!("The repository is {}. The Application would go Unknown.", source.repo_url))
+        .fix(Fix::new(format!(
+            "Merge the folder into {new} first, or leave this Application out by naming the others."
+        )));
+        analysis.diagnosis.push(finding);
+        analysis.plan.refuse(Fix::new(format!("{path} does not exist at {new}.")));
+    }
+}

@@ -1,0 +1,10 @@
+//! How Argo CD turns a revision into a commit. Nothing here does I/O.
+
+mod range;
+mod refs;
+mod resolve;
+mod successor;
+mod version;
+
+pub(crate) use refs::Refs;
+pub(crate) use resolve::{Resolution, Tip, is_full_commit, looks_like_commit, or_head, short_name};
