@@ -89,6 +89,8 @@ pub struct Finding {
     pub fixes: Vec<Fix>,
     /// Where the object stands in the files. Filled in for objects from `-f`.
     pub placement: Option<Placement>,
+    /// The code and object of the finding that this one follows from. The text report leaves it to that one's figure.
+    pub cause: Option<(&'static str, ObjectRef)>,
 }
 
 impl Finding {
@@ -105,6 +107,7 @@ impl Finding {
             related: Vec::new(),
             fixes: Vec::new(),
             placement: None,
+            cause: None,
         }
     }
 
@@ -112,6 +115,12 @@ impl Finding {
     #[must_use]
     pub fn severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
+    }
+
+    /// Marks it as a consequence of another finding, whose figure must tell of it.
+    #[must_use]
+    pub fn caused_by(self, cause: &Self) -> Self {
+        Self { cause: Some((cause.code, cause.object.clone())), ..self }
     }
 
     /// Marks it as likely rather than certain.

@@ -80,6 +80,8 @@ pub struct Finding<'a> {
     figure: Vec<Cow<'a, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     location: Option<Location<'a>>,
+    #[serde(rename = "causedBy", skip_serializing_if = "Option::is_none")]
+    caused_by: Option<Cause<'a>>,
 }
 
 impl<'a> From<&'a crate::Finding> for Finding<'a> {
@@ -95,8 +97,15 @@ impl<'a> From<&'a crate::Finding> for Finding<'a> {
             fixes: finding.fixes.iter().map(Fix::from).collect(),
             figure: finding.figure.iter().map(|line| printable(&line.text)).collect(),
             location: finding.placement.as_ref().map(|at| Location { file: &at.origin.file, line: at.origin.line }),
+            caused_by: finding.cause.as_ref().map(|(code, object)| Cause { code, object }),
         }
     }
+}
+
+#[derive(Serialize)]
+struct Cause<'a> {
+    code: &'a str,
+    object: &'a ObjectRef,
 }
 
 #[derive(Serialize)]

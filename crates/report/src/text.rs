@@ -1,6 +1,6 @@
 //! The report for a person: the root cause, then the evidence, then the fix.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use argo_model::{redact, text};
 
@@ -13,7 +13,10 @@ const MOST_SKIP_REASONS: usize = 8;
 pub fn diagnosis(page: &mut Page, diagnosis: &Diagnosis) {
     let sections = |position| diagnosis.sections.iter().filter(move |section| section.position == position);
     sections(Position::Before).for_each(|part| section(page, part));
-    diagnosis.findings.iter().for_each(|found| finding(page, found));
+    // `--ignore` may have hidden a cause, and then its consequences have to speak for themselves.
+    let codes: BTreeSet<_> = diagnosis.findings.iter().map(|found| found.code).collect();
+    let is_told = |found: &Finding| found.cause.as_ref().is_some_and(|(code, _)| codes.contains(code));
+    diagnosis.findings.iter().filter(|found| !is_told(found)).for_each(|found| finding(page, found));
     page.gap();
     if diagnosis.findings.is_empty() && diagnosis.is_partial() {
         page.paragraph(0, Tone::Caution, "Nothing was found, but this is no all-clear: some of it could not be read.");
