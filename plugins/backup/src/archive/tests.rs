@@ -1,0 +1,110 @@
+//! What is written reads back, and nothing less does.
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::*;
+
+fn entries(text: &str) -> Vec<Entry> {
+    let object = |kind: &str, namespace: &str, name: &str, field: &str| {
+        let metadata = json!({"namespace": namespace, "name": name, "annotations": {"note": text}});
+        let fields = json!({"metadata": metadata, field: {"key": text}}).to_string();
+        Entry::from_fields(StateKind::named(kind).unwrap(), serde_json::from_str(&fields).unwrap()).unwrap()
+    };
+    vec![
+        object("cm", "argocd", "argocd-cm", "data"),
+        object("project", "argocd", "default", "spec"),
+        object("app", "team", "web", "spec"),
+        object("cm", "argocd", "argocd-cmp-cm", "data"),
+    ]
+}
+
+fn written(entries: &[Entry], format: Format) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let header = Header::new("prod", "https://api.test", "argocd", Timestamp::UNIX_EPOCH);
+    let mut writer = Writer::start(&mut bytes, format, &header).unwrap();
+    entries.iter().for_each(|entry| writer.add(entry).unwrap());
+    writer.finish(Summary { coverage: Coverage::AllNamespaces, ..Summary::default() }).unwrap();
+    bytes
+}
+
+fn as_json(entries: &[Entry]) -> Value {
+    serde_json::to_value(entries).unwrap()
+}
+
+fn format() -> impl Strategy<Value = Format> {
+    prop_oneof![Just(Format::Native), Just(Format::Argocd)]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 128,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_text_survives(format in format(), text in "(\\PC|[\n\r\t\0\u{7f}\u{85}\u{2028}\u{feff} ]|---|# extra \\{){0,12}") {
+        let entries = entries(&text);
+        let backup = read("file", &written(&entries, format)).unwrap();
+        prop_assert_eq!(as_json(&backup.entries), as_json(&entries));
+    }
+
+    #[test]
+    fn no_changed_byte_goes_unnoticed(format in format(), place: prop::sample::Index, byte: u8) {
+        let mut bytes = written(&entries("text"), format);
+        let place = place.index(bytes.len() - 1);
+        prop_assume!(bytes[place] != byte);
+        bytes[place] = byte;
+        prop_assert!(read("file", &bytes).is_err());
+    }
+}
+
+#[test]
+fn no_prefix_is_accepted() {
+    for format in [Format::Native, Format::Argocd] {
+        let bytes = written(&entries("é"), format);
+        // The last byte is only the line end.
+        for length in 0..bytes.len() - 1 {
+            assert!(read("file", &bytes[..length]).is_err(), "{format:?} cut at {length}");
+        }
+    }
+}
+
+#[test]
+fn no_line_can_go_missing_or_be_added() {
+    for format in [Format::Native, Format::Argocd] {
+        let text = String::from_utf8(written(&entries("text"), format)).unwrap();
+        for gone in 0..text.lines().count() {
+            let rest: String =
+                text.split_inclusive('\n').enumerate().filter(|it| it.0 != gone).map(|it| it.1).collect();
+            let outcome = read("file", rest.as_bytes());
+            assert!(matches!(outcome, Err(ReadError::Altered(_) | ReadError::Truncated(_))), "{format:?} {gone}");
+        }
+        assert!(matches!(read("file", format!("{text}more\n").as_bytes()), Err(ReadError::Altered(_))));
+    }
+}
+
+#[test]
+fn a_trip_through_powershell_does_no_harm() {
+    let entries = entries("two\nlines é\n");
+    for format in [Format::Native, Format::Argocd] {
+        let text = String::from_utf8(written(&entries, format)).unwrap().replace('\n', "\r\n");
+        let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(as_json(&read("file", &utf16).unwrap().entries), as_json(&entries));
+    }
+}
+
+#[test]
+fn moving_home_moves_only_what_was_there_and_refuses_a_collision() {
+    let mut entries = entries("text");
+    let mut backup = read("file", &written(&entries, Format::Native)).unwrap();
+    backup.move_to("gitops").unwrap();
+    let namespaces: Vec<_> = backup.entries.iter().map(|entry| entry.metadata.namespace.as_str()).collect();
+    assert_eq!(namespaces, ["gitops", "gitops", "team", "gitops"]);
+
+    entries.push(Entry::from_yaml("{kind: Application, metadata: {namespace: argocd, name: web}}"));
+    let mut backup = read("file", &written(&entries, Format::Native)).unwrap();
+    assert!(backup.move_to("team").unwrap_err().to_string().contains("Application team/web"));
+}

@@ -1,0 +1,57 @@
+//! `verify FILE`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use argo_cli::{Exit, Session};
+use argo_insight::DEFAULT_HOME;
+use argo_report::{Block, Diagnosis, Section};
+use argo_snapshot::Gap;
+
+use super::opened::{self, Opened};
+use super::overview::Overview;
+use crate::archive::{Coverage, Keys};
+use crate::collect::needs::Needs;
+use crate::rules::references::Searched;
+use crate::rules::{left_out, references};
+
+#[derive(clap::Args)]
+pub(crate) struct Verify {
+    /// The backup or export, or - for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    keys: Keys,
+}
+
+impl Verify {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let Opened { name, mut backup, lock } = match opened::open(&self.file, &self.keys)? {
+            Ok(opened) => opened,
+            Err(damage) => return super::refuse(session, damage),
+        };
+        if backup.home.is_empty() {
+            backup.move_to(session.hints().argocd_namespace.as_deref().unwrap_or(DEFAULT_HOME))?;
+        }
+        let mut diagnosis = Diagnosis::default();
+        diagnosis.sections.push(Overview::of(&name, lock.encrypts(), &backup).section([]));
+        let coverage = backup.coverage();
+        if coverage != Some(Coverage::Selection) {
+            let needs = Needs::of(&backup.entries, &backup.home);
+            diagnosis.findings = references::check(&needs, backup.left_out(), coverage, Searched::Backup);
+        }
+        diagnosis.findings.extend(left_out::dropped(backup.left_out(), backup.were_syncing.clone()));
+        diagnosis.findings.extend(left_out::neighbours(backup.left_out()));
+        for unread in backup.seal.iter().flat_map(|seal| &seal.summary.unread) {
+            diagnosis.skip(unread, &Gap::failed("this could not be read when the backup was made"));
+        }
+        let verdict = match coverage {
+            Some(_) => "The file is intact: its checksum and its count of objects match.",
+            None => {
+                diagnosis.skip("whether it is whole", &Gap::unavailable("an export has no checksum and no count"));
+                "Every object in the file can be read."
+            }
+        };
+        diagnosis.sections.push(Section::after("").block(Block::Paragraph(verdict.to_owned())));
+        session.report(diagnosis)
+    }
+}

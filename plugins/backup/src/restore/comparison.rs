@@ -1,0 +1,77 @@
+//! How the selected part of a backup stands against the cluster.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+
+use argo_model::ObjectRef;
+use argo_snapshot::Gap;
+
+use super::overlay::Overlay;
+use crate::archive::Backup;
+use crate::collect::needs::Needs;
+use crate::state::{Entry, StateKind};
+
+/// How one saved object stands in the cluster.
+pub(crate) enum Standing {
+    /// Restoring it would change nothing.
+    Same,
+    Absent,
+    Differs {
+        live: Box<Entry>,
+        overlay: Overlay,
+    },
+    /// It is being deleted, so whatever is written to it will be lost.
+    Terminating,
+    /// It differs, and the running install depends on its own version.
+    OwnedByInstall,
+}
+
+/// A backup and the cluster, side by side.
+#[derive(Default)]
+pub(crate) struct Comparison {
+    pub backup: Rc<Backup>,
+    /// One for each entry of the backup; `None` if it is not selected.
+    pub(super) standings: Vec<Option<Standing>>,
+    /// Selected live objects that the backup would hold had they existed.
+    pub extras: Vec<Entry>,
+    /// Keys that only the live ConfigMaps and Secrets have.
+    pub kept_keys: BTreeMap<ObjectRef, Vec<String>>,
+    /// The project of every live app and set that was seen, selected or not.
+    pub live_projects: HashMap<ObjectRef, String>,
+    pub absent_namespaces: BTreeSet<String>,
+    pub terminating_namespaces: BTreeSet<String>,
+    /// Kinds whose CRD is not installed.
+    pub unserved: BTreeSet<StateKind>,
+    /// What the selected objects need, less what they or the cluster provide.
+    pub needs: Needs,
+    pub gaps: Vec<(&'static str, Gap)>,
+}
+
+impl Comparison {
+    /// The selected objects, in the backup's order.
+    pub(crate) fn objects(&self) -> impl Iterator<Item = (&Entry, &Standing)> {
+        self.backup
+            .entries
+            .iter()
+            .zip(&self.standings)
+            .filter_map(|(entry, standing)| Some((entry, standing.as_ref()?)))
+    }
+
+    /// The selected objects that the cluster lacks.
+    pub(crate) fn absent(&self) -> impl Iterator<Item = &Entry> {
+        self.objects().filter(|(_, standing)| matches!(standing, Standing::Absent)).map(|(entry, _)| entry)
+    }
+
+    /// The selected objects that differ: each as saved, as it is live, and the difference.
+    pub(crate) fn differing(&self) -> impl Iterator<Item = (&Entry, &Entry, &Overlay)> {
+        self.objects().filter_map(|(saved, standing)| match standing {
+            Standing::Differs { live, overlay } => Some((saved, &**live, overlay)),
+            _ => None,
+        })
+    }
+
+    /// Whether a restore has nothing left to do.
+    pub(crate) fn is_restored(&self) -> bool {
+        self.objects().all(|(_, standing)| matches!(standing, Standing::Same | Standing::OwnedByInstall))
+    }
+}

@@ -1,0 +1,245 @@
+//! What laying a saved object over a live one would change.
+//!
+//! A `spec` is replaced whole. Keys, labels, annotations and finalizers are merged, so that what was added since the
+//! backup stays. Status is never touched.
+
+use std::collections::BTreeSet;
+
+use argo_model::{names, redact, tracking};
+use argo_plan::{Change, pointer};
+use serde_json::{Map, Value, json};
+
+use crate::state::{Entry, StateKind};
+
+/// These say who manages the object now. An old value would make Helm or a parent app disown it.
+const BOOKKEEPING: [&str; 14] = [
+    names::LAST_APPLIED,
+    names::HELM_RELEASE_NAME,
+    names::HELM_RELEASE_NAMESPACE,
+    names::TRACKING_ID,
+    names::DELETION_APPROVED,
+    tracking::DEFAULT_LABEL,
+    tracking::INSTALLATION_ID,
+    "app.kubernetes.io/managed-by",
+    "app.kubernetes.io/version",
+    "helm.sh/chart",
+    "chart",
+    "heritage",
+    "release",
+    "notified.notifications.argoproj.io",
+];
+/// The fields of a `spec` whose values are shown. Any other may be a secret, as Helm parameters often are.
+const PLAIN_FIELDS: [&str; 9] =
+    ["project", "targetRevision", "revision", "path", "chart", "namespace", "server", "repoURL", "sourceRepos"];
+/// The fields that hold the user's own data, whatever it is called.
+const OPAQUE_FIELDS: [&str; 5] = ["valuesObject", "values", "elements", "input", "parameters"];
+/// The settings whose values are shown.
+const PLAIN_SETTINGS: [&str; 5] = [
+    "application.namespaces",
+    "applicationsetcontroller.namespaces",
+    "application.resourceTrackingMethod",
+    "application.instanceLabelKey",
+    "policy.default",
+];
+
+/// The outcome of a comparison.
+#[derive(Default)]
+pub(crate) struct Overlay {
+    /// The fields to write. Their values may be secret.
+    pub edits: Vec<Change>,
+    /// The same changes in words, without any secret: `spec.project: b -> a`, from live to saved.
+    pub changes: Vec<String>,
+    /// The keys that only the live ConfigMap or Secret has, and that stay.
+    pub kept_keys: Vec<String>,
+}
+
+impl Overlay {
+    /// With `prune`, the keys that only `live` has are removed.
+    pub(crate) fn of(live: &Entry, saved: &Entry, prune: bool) -> Self {
+        let mut overlay = Self::default();
+        if saved.kind.holds_keys() {
+            overlay.keys(live, saved, "data", prune);
+            overlay.keys(live, saved, "binaryData", prune);
+            overlay.secret_type(live, saved);
+        } else {
+            overlay.spec(live.field("spec"), saved.field("spec"));
+        }
+        overlay.metadata(live, saved);
+        overlay
+    }
+
+    fn edit(&mut self, path: &[&str], old: Option<&Value>, new: Option<&Value>) {
+        self.edits.push(Change::replace(pointer(path), old.cloned(), new.cloned()));
+    }
+
+    fn keys(&mut self, live: &Entry, saved: &Entry, field: &str, prune: bool) {
+        let (old, new): (Map<_, _>, Map<_, _>) = (live.field(field), saved.field(field));
+        for key in union(&old, &new) {
+            let (old, new) = (old.get(key), new.get(key));
+            if new.is_none() && !prune {
+                self.kept_keys.push(key.to_owned());
+            } else if old != new {
+                let is_switch = |value: Option<&Value>| value.is_none_or(|value| value == "true" || value == "false");
+                let is_plain = saved.kind == StateKind::ConfigMap
+                    && (PLAIN_SETTINGS.contains(&key) || (is_switch(old) && is_switch(new)));
+                self.changes.push(describe(&format!("key {key}"), old, new, is_plain));
+                self.edit(&[field, key], old, new);
+            }
+        }
+    }
+
+    /// The server will refuse this change, which is better than calling the Secret restored.
+    fn secret_type(&mut self, live: &Entry, saved: &Entry) {
+        let [old, new] =
+            [live, saved].map(|entry| json!(entry.field::<Option<String>>("type").unwrap_or("Opaque".into())));
+        if old != new {
+            self.changes.push(describe("type", Some(&old), Some(&new), true));
+            self.edit(&["type"], Some(&old), Some(&new));
+        }
+    }
+
+    fn spec(&mut self, old: Map<String, Value>, new: Map<String, Value>) {
+        for field in union(&old, &new) {
+            let before = self.changes.len();
+            self.describe_tree(&format!("spec.{field}"), field, old.get(field), new.get(field));
+            if self.changes.len() > before {
+                self.edit(&["spec", field], old.get(field), new.get(field));
+            }
+        }
+    }
+
+    fn describe_tree(&mut self, path: &str, field: &str, old: Option<&Value>, new: Option<&Value>) {
+        match (set(old), set(new)) {
+            (old, new) if old == new => {}
+            (old, new) if OPAQUE_FIELDS.contains(&field) => self.changes.push(describe(path, old, new, false)),
+            (Some(Value::Object(old)), Some(Value::Object(new))) => {
+                for field in union(old, new) {
+                    self.describe_tree(&format!("{path}.{field}"), field, old.get(field), new.get(field));
+                }
+            }
+            (Some(Value::Array(old)), Some(Value::Array(new))) => {
+                for index in 0..old.len().max(new.len()) {
+                    self.describe_tree(&format!("{path}[{index}]"), field, old.get(index), new.get(index));
+                }
+            }
+            (old, new) => {
+                let is_plain = |value: Option<&Value>| {
+                    value.is_none_or(|value| value.is_boolean() || (value.is_string() && PLAIN_FIELDS.contains(&field)))
+                };
+                self.changes.push(describe(path, old, new, is_plain(old) && is_plain(new)));
+            }
+        }
+    }
+
+    fn metadata(&mut self, live: &Entry, saved: &Entry) {
+        let (old, new) = (&live.metadata, &saved.metadata);
+        for (noun, field, old, new) in [
+            ("label", "labels", &old.labels, &new.labels),
+            ("annotation", "annotations", &old.annotations, &new.annotations),
+        ] {
+            for (key, value) in new.iter().filter(|(key, _)| !BOOKKEEPING.contains(&key.as_str())) {
+                let (old, new) = (old.get(key).map(|value| json!(value)), json!(value));
+                if old.as_ref() != Some(&new) {
+                    self.changes.push(describe(&format!("{noun} {key}"), old.as_ref(), Some(&new), field == "labels"));
+                    self.edit(&["metadata", field, key], old.as_ref(), Some(&new));
+                }
+            }
+        }
+        // The controller adds and removes the hook finalizers itself, and one cascade finalizer is enough.
+        let has_cascade = old.finalizers.iter().any(|finalizer| names::is_cascade_finalizer(finalizer));
+        let is_wanted = |finalizer: &&String| {
+            let is_cascade = names::is_cascade_finalizer(finalizer);
+            let is_redundant = if is_cascade { has_cascade } else { names::is_argocd_finalizer(finalizer) };
+            !is_redundant && !old.finalizers.contains(finalizer)
+        };
+        let missing: Vec<&String> = new.finalizers.iter().filter(is_wanted).collect();
+        if !missing.is_empty() {
+            self.changes.extend(missing.iter().map(|finalizer| format!("finalizer {finalizer}: added")));
+            let all = json!(old.finalizers.iter().chain(missing).collect::<Vec<_>>());
+            let old = (!old.finalizers.is_empty()).then(|| json!(old.finalizers));
+            self.edit(&["metadata", "finalizers"], old.as_ref(), Some(&all));
+        }
+    }
+}
+
+fn union<'a>(old: &'a Map<String, Value>, new: &'a Map<String, Value>) -> BTreeSet<&'a str> {
+    old.keys().chain(new.keys()).map(String::as_str).collect()
+}
+
+/// Argo CD drops nulls and empty lists when it rewrites an object. An empty map stays: `automated: {}` means a lot.
+fn set(value: Option<&Value>) -> Option<&Value> {
+    value.filter(|value| !value.is_null() && !value.as_array().is_some_and(Vec::is_empty))
+}
+
+fn describe(what: &str, old: Option<&Value>, new: Option<&Value>, is_plain: bool) -> String {
+    let show = |value: Option<&Value>| match value {
+        None => "(not set)".to_owned(),
+        Some(Value::String(text)) if text.is_empty() => "\"\"".to_owned(),
+        Some(Value::String(text)) => redact::text(&redact::url(text)).into_owned(),
+        Some(other) => other.to_string(),
+    };
+    match (old, new) {
+        _ if is_plain && show(old) != show(new) => format!("{what}: {} -> {}", show(old), show(new)),
+        (None, _) => format!("{what}: added"),
+        (_, None) => format!("{what}: removed"),
+        _ => format!("{what}: changed"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn overlay(kind: &str, live: &str, saved: &str, prune: bool) -> Overlay {
+        let entry = |rest: &str| {
+            let metadata = if rest.starts_with("metadata") { "" } else { "metadata: {name: x}, " };
+            Entry::from_yaml(&format!("{{kind: {kind}, {metadata}{rest}}}"))
+        };
+        Overlay::of(&entry(live), &entry(saved), prune)
+    }
+
+    #[test]
+    fn keys_added_since_stay_unless_pruned_and_no_value_is_shown() {
+        let (live, saved) = ("stringData: {a: hunter1, new: hunter2}", "stringData: {a: hunter3, b: 'true'}");
+        let kept = overlay("Secret", live, saved, false);
+        assert_eq!(kept.changes, ["key a: changed", "key b: added"]);
+        assert_eq!(kept.kept_keys, ["new"]);
+        assert_eq!(overlay("Secret", live, saved, true).changes.last().unwrap(), "key new: removed");
+    }
+
+    #[test]
+    fn only_harmless_settings_are_shown() {
+        let live = "data: {admin.enabled: 'true', oidc.config: hunter1}";
+        let saved = "data: {admin.enabled: 'false', oidc.config: hunter2, application.namespaces: team-*}";
+        let expected = [
+            "key admin.enabled: true -> false",
+            "key application.namespaces: (not set) -> team-*",
+            "key oidc.config: changed",
+        ];
+        assert_eq!(overlay("ConfigMap", live, saved, false).changes, expected);
+    }
+
+    #[test]
+    fn a_spec_is_described_by_field_without_helm_values() {
+        let live = "spec: {project: p, info: [], syncPolicy: {}, source: {targetRevision: v2, repoURL: 'https://a:hunter1@git.test/r', helm: {valuesObject: {path: hunter2}}}}";
+        let saved = "spec: {project: p, syncPolicy: {automated: {}}, source: {targetRevision: v1, repoURL: 'https://a:hunter3@git.test/r', helm: {valuesObject: {path: hunter4}}}}";
+        let overlay = overlay("Application", live, saved, false);
+        let expected = [
+            "spec.source.helm.valuesObject: changed",
+            "spec.source.repoURL: changed",
+            "spec.source.targetRevision: v2 -> v1",
+            "spec.syncPolicy.automated: added",
+        ];
+        assert_eq!(overlay.changes, expected);
+        assert_eq!(overlay.edits.len(), 2);
+        assert_eq!(overlay.edits[1], Change::replace("/spec/syncPolicy", json!({}), json!({"automated": {}})));
+    }
+
+    #[test]
+    fn the_present_owner_and_finalizers_are_left_alone() {
+        let live = "metadata: {name: x, annotations: {meta.helm.sh/release-name: new}, finalizers: [a.test/b]}";
+        let saved = "metadata: {name: x, annotations: {meta.helm.sh/release-name: old}, labels: {helm.sh/chart: old}, finalizers: [resources-finalizer.argocd.argoproj.io, post-delete-finalizer.argocd.argoproj.io]}";
+        let expected = Change::replace("/metadata/finalizers", ["a.test/b"], ["a.test/b", names::RESOURCES_FINALIZER]);
+        assert_eq!(overlay("Application", live, saved, false).edits, [expected]);
+    }
+}

@@ -1,0 +1,102 @@
+//! `object-missing`, `restore-overwrites`, `install-object-kept`, `not-in-backup`, `prune-cascades`: how a cluster
+//! differs from a backup.
+
+use argo_model::text;
+use argo_report::{Code, Finding, Fix, Severity};
+
+use super::{NAMED, about_all};
+use crate::restore::{Comparison, Family, Pruning, Standing};
+use crate::state::{Entry, StateKind};
+
+pub(super) const MISSING: Code = Code::warning("object-missing");
+pub(super) const OVERWRITES: Code = Code::warning("restore-overwrites");
+pub(super) const KEPT: Code = Code::info("install-object-kept");
+pub(super) const NOT_IN_BACKUP: Code = Code::warning("not-in-backup");
+pub(super) const PRUNE_CASCADES: Code = Code::warning("prune-cascades");
+
+/// Every difference in full. `restore` is the command that would restore the same selection.
+pub(crate) fn in_full(comparison: &Comparison, restore: &str) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let absent: Vec<&Entry> = comparison.absent().collect();
+    findings.extend(missing(comparison).map(|finding| {
+        let fix = Fix::new("See the plan for restoring them.").command(format!("{restore} --dry-run"));
+        finding.facts(absent.iter().map(|entry| entry.reference().to_string())).fix(fix)
+    }));
+    let family = Family::of(&comparison.backup);
+    for (_, live, overlay) in comparison.differing() {
+        let summary = format!("{} differs; a restore would change it from live to saved:", live.reference());
+        let finding = Finding::new(OVERWRITES, live.reference(), summary).facts(overlay.changes.iter().cloned());
+        findings.push(finding.related(family.parent(live)));
+    }
+    findings.extend(added_since(comparison, &comparison.extras.iter().collect::<Vec<_>>()));
+    findings.extend(owned_by_install(comparison));
+    findings
+}
+
+/// What a restore has still to do, in brief since its plan has the detail, and what it leaves alone.
+pub(crate) fn in_brief(comparison: &Comparison, pruning: Option<&Pruning<'_>>) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = missing(comparison).into_iter().chain(overwritten(comparison)).collect();
+    match pruning {
+        Some(pruning) => findings.extend(pruned(comparison, pruning)),
+        None => {
+            let added = added_since(comparison, &comparison.extras.iter().collect::<Vec<_>>());
+            let kept = "It stays. Only --prune removes what is not in the backup.";
+            findings.extend(added.into_iter().map(|finding| finding.severity(Severity::Info).evidence(kept)));
+        }
+    }
+    findings.extend(owned_by_install(comparison));
+    findings
+}
+
+fn missing(comparison: &Comparison) -> Option<Finding> {
+    let absent: Vec<_> = comparison.absent().map(Entry::reference).collect();
+    let count = text::count(absent.len(), "object");
+    about_all(MISSING, absent, |_| format!("The cluster lacks {count} of the backup."))
+}
+
+fn overwritten(comparison: &Comparison) -> Option<Finding> {
+    let family = Family::of(&comparison.backup);
+    let reverted = comparison.differing().filter_map(|(_, live, _)| {
+        let (child, parent) = (live.reference(), family.parent(live)?);
+        let source = if parent.kind == "ApplicationSet" { "its template" } else { "its source in Git" };
+        Some(format!("{parent} makes {child}, and will put it back unless {source} agrees with the backup."))
+    });
+    let objects = comparison.differing().map(|(_, live, _)| live.reference()).collect();
+    let finding = about_all(OVERWRITES, objects, |objects| format!("The cluster has another version of {objects}."))?;
+    Some(finding.facts(reverted))
+}
+
+fn added_since(comparison: &Comparison, extras: &[&Entry]) -> Vec<Finding> {
+    let objects = about_all(NOT_IN_BACKUP, extras.iter().map(|entry| entry.reference()).collect(), |objects| {
+        format!("Only the cluster has {objects}.")
+    });
+    let keys = comparison.kept_keys.iter().map(|(object, keys)| {
+        let noun = if keys.len() == 1 { "key" } else { "keys" };
+        let summary = format!("Only the cluster's {object} has the {noun} {}.", text::list(keys, 2 * NAMED));
+        Finding::new(NOT_IN_BACKUP, object.clone(), summary)
+    });
+    objects.into_iter().chain(keys).collect()
+}
+
+fn pruned(comparison: &Comparison, pruning: &Pruning<'_>) -> Vec<Finding> {
+    let mut findings = added_since(comparison, &pruning.doomed);
+    for set in pruning.doomed.iter().filter(|entry| entry.kind == StateKind::ApplicationSet) {
+        let summary =
+            format!("Deleting {} in the usual way would delete its apps and their workloads.", set.reference());
+        let finding = Finding::new(PRUNE_CASCADES, set.reference(), summary);
+        findings.push(finding.evidence("So it is deleted before its apps, and lets go of them first."));
+    }
+    findings.extend(pruning.spared.iter().map(|(entry, reason)| {
+        let summary = format!("{} is not in the backup, but is not pruned: {reason}.", entry.reference());
+        Finding::new(NOT_IN_BACKUP, entry.reference(), summary)
+    }));
+    findings
+}
+
+fn owned_by_install(comparison: &Comparison) -> Option<Finding> {
+    let kept = comparison.objects().filter(|(_, standing)| matches!(standing, Standing::OwnedByInstall));
+    let finding = about_all(KEPT, kept.map(|(entry, _)| entry.reference()).collect(), |objects| {
+        format!("A restore leaves {objects} as the install made it, although the backup differs.")
+    })?;
+    Some(finding.evidence("Redis is running with these. An old password would break the next Pod that restarts."))
+}

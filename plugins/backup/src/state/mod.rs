@@ -1,0 +1,13 @@
+//! Argo CD's state as whole objects, secrets included. Nothing here implements `Debug` or `Display` for content.
+
+mod entry;
+mod kind;
+mod live;
+
+pub(crate) use argo_insight::{PARAMETERS, SETTINGS};
+pub(crate) use entry::Entry;
+pub(crate) use kind::StateKind;
+pub(crate) use live::Live;
+
+/// The Secret with the signing key, local accounts and webhook secrets.
+pub(crate) const MAIN_SECRET: &str = "argocd-secret";
