@@ -1,3 +1,5 @@
 //! `kubectl argo-unstick`.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    argo_cli::main::<argo_unstick::Unstick>()
+}

@@ -32,6 +32,9 @@ pub struct Meta {
     /// When deletion was asked for; for a Pod, when its grace period ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deletion_timestamp: Option<Timestamp>,
+    /// Zero once nothing but finalizers holds the object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deletion_grace_period_seconds: Option<i64>,
     /// The labels.
     #[serde(deserialize_with = "view::scalar_map", skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,

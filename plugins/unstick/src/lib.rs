@@ -1,1 +1,76 @@
 //! Finds why a deletion is stuck, and frees it.
+//!
+//! [`start`] finds the terminating objects to begin at. [`graph`] asks the [`rules`] what holds each one, and follows
+//! every wait to its end. [`findings`] draws those chains, and [`planning`] turns their remedies into one plan.
+
+mod analysis;
+mod case;
+mod findings;
+mod graph;
+mod hold;
+mod inventory;
+mod node;
+mod planning;
+mod probe;
+mod remedies;
+mod rules;
+mod start;
+mod sweep;
+mod views;
+
+use argo_cli::{ChangeFlags, Exit, Plugin, Session};
+use argo_model::SignedDuration;
+
+use crate::analysis::Analyst;
+use crate::case::Options;
+
+/// The flags of `kubectl argo-unstick`.
+#[derive(clap::Args)]
+pub struct Unstick {
+    /// An Application's name, or KIND/NAME for anything else. Without it, everything that is stuck
+    #[arg(value_name = "APP | KIND/NAME")]
+    target: Option<String>,
+    /// The name, when the kind is given as a word of its own
+    #[arg(hide = true)]
+    name: Option<String>,
+    /// Let --yes apply to everything that is stuck
+    #[arg(long, conflicts_with = "target")]
+    all: bool,
+    /// The project to move Applications to, when theirs is in the way
+    #[arg(long, value_name = "PROJECT")]
+    to_project: Option<String>,
+    /// How long a running operator or hook may take before it counts as stuck
+    #[arg(long, value_name = "DURATION", default_value = format!("{:#}", Options::STUCK_AFTER))]
+    stuck_after: SignedDuration,
+    #[command(flatten)]
+    change: ChangeFlags,
+}
+
+impl Plugin for Unstick {
+    const NAME: &str = "unstick";
+    const ABOUT: &str = "Find why something hangs in Terminating, and free it with the least damage";
+    const EXAMPLES: &[(&str, &str)] = &[
+        ("Everything that is stuck, in every namespace", ""),
+        ("Why will this Application not go? Shows a plan, and asks", "shop"),
+        ("The same for any other kind", "namespace/shop"),
+        ("Free the namespace of a deleted Argo CD, and keep every workload", "namespace/argocd --allow orphan --yes"),
+    ];
+    const CODES: &str = include_str!("../../../docs/codes/unstick.md");
+
+    async fn run(self, session: &Session) -> anyhow::Result<Exit> {
+        let target = match (self.target, self.name) {
+            (Some(kind), Some(name)) => Some(format!("{kind}/{name}")),
+            (target, _) => target,
+        };
+        let is_selected = target.is_some() || self.all || session.hints().selector.is_some();
+        self.change.require_selection(is_selected)?;
+        let analyst = Analyst::new(target, Options { to_project: self.to_project, stuck_after: self.stuck_after });
+        session
+            .remedy(&self.change, |snapshot, stage| {
+                let mut analysis = analyst.analyse(snapshot, stage)?;
+                analysis.selection.extend((!is_selected).then(|| "--all".to_owned()));
+                Ok(analysis)
+            })
+            .await
+    }
+}

@@ -1,0 +1,44 @@
+//! What every rule is handed besides the object that it judges.
+
+use std::cell::OnceCell;
+
+use argo_insight::{Installs, installs};
+use argo_model::SignedDuration;
+use argo_snapshot::{Gap, Read, Snapshot};
+
+/// The flags that bear on the diagnosis.
+pub(crate) struct Options {
+    pub(crate) to_project: Option<String>,
+    pub(crate) stuck_after: SignedDuration,
+}
+
+impl Options {
+    /// The default of `--stuck-after`.
+    pub(crate) const STUCK_AFTER: SignedDuration = SignedDuration::from_mins(10);
+}
+
+/// One pass over one snapshot.
+pub(crate) struct Case<'a> {
+    pub(crate) snapshot: Snapshot<'a>,
+    pub(crate) options: &'a Options,
+    /// Whether a remedy has just been applied, so that a pause before the next move proves nothing.
+    pub(crate) is_settling: bool,
+    installs: OnceCell<Read<Installs<'a>>>,
+}
+
+impl<'a> Case<'a> {
+    pub(crate) fn new(snapshot: Snapshot<'a>, options: &'a Options, is_settling: bool) -> Self {
+        Self { snapshot, options, is_settling, installs: OnceCell::new() }
+    }
+
+    /// The cluster of a context that the kubeconfig names; `None` is the current one.
+    pub(crate) fn cluster(&self, context: Option<&str>) -> Snapshot<'a> {
+        let known = self.snapshot.contexts().iter().find(|known| Some(known.name.as_str()) == context);
+        known.map_or(self.snapshot, |known| self.snapshot.at(&known.name))
+    }
+
+    /// Looked for on first use: many stuck objects have nothing to do with Argo CD.
+    pub(crate) fn installs(&self) -> Read<&Installs<'a>> {
+        self.installs.get_or_init(|| installs(self.snapshot)).as_ref().map_err(Gap::clone)
+    }
+}

@@ -1,0 +1,125 @@
+//! Follows every wait from the starting objects to its end.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+
+use argo_report::Diagnosis;
+
+use crate::case::Case;
+use crate::hold::{Cause, Hold};
+use crate::node::{Key, Node};
+use crate::rules;
+
+/// A terminating object, and what holds it.
+pub(crate) struct Vertex<'a> {
+    pub(crate) node: Node<'a>,
+    pub(crate) waits_for: Vec<usize>,
+    pub(crate) waiters: Vec<usize>,
+    pub(crate) causes: Vec<Cause>,
+}
+
+/// Who waits for whom. Vertices are in the order found, the starting objects first.
+#[derive(Default)]
+pub(crate) struct Graph<'a> {
+    vertices: Vec<Vertex<'a>>,
+    positions: HashMap<Key, usize>,
+}
+
+impl<'a> Graph<'a> {
+    /// Walks from some terminating objects. What cannot be read is recorded in `diagnosis`.
+    pub(crate) fn walk(case: &Case<'a>, starts: Vec<Node<'a>>, diagnosis: &mut Diagnosis) -> Self {
+        let mut graph = Self::default();
+        starts.into_iter().for_each(|node| _ = graph.insert(node));
+        let mut position = 0;
+        while let Some(vertex) = graph.vertices.get(position) {
+            for hold in rules::examine(case, &vertex.node.clone(), diagnosis) {
+                match hold {
+                    Hold::Cause(cause) => graph.vertices[position].causes.push(*cause),
+                    Hold::WaitsFor(node) => {
+                        let next = graph.insert(node);
+                        graph.vertices[position].waits_for.push(next);
+                        graph.vertices[next].waiters.push(position);
+                    }
+                }
+            }
+            position += 1;
+        }
+        graph.break_cycles(case, diagnosis);
+        graph
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.vertices.is_empty()
+    }
+
+    pub(crate) fn vertex(&self, position: usize) -> &Vertex<'a> {
+        &self.vertices[position]
+    }
+
+    pub(crate) fn vertices(&self) -> impl Iterator<Item = &Vertex<'a>> {
+        self.vertices.iter()
+    }
+
+    /// Every cause, with the position of the object that it holds.
+    pub(crate) fn causes(&self) -> impl Iterator<Item = (usize, &Cause)> {
+        self.vertices
+            .iter()
+            .enumerate()
+            .flat_map(|(position, vertex)| vertex.causes.iter().map(move |cause| (position, cause)))
+    }
+
+    pub(crate) fn add_cause(&mut self, position: usize, cause: Cause) {
+        self.vertices[position].causes.push(cause);
+    }
+
+    /// These vertices, and all that wait for them however indirectly.
+    pub(crate) fn with_waiters(&self, positions: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+        let mut queue: VecDeque<usize> = positions.into_iter().collect();
+        let mut found = BTreeSet::new();
+        while let Some(position) = queue.pop_front() {
+            if found.insert(position) {
+                queue.extend(&self.vertex(position).waiters);
+            }
+        }
+        found
+    }
+
+    /// Those of some vertices that nothing waits for; in a closed cycle, the one that was found first.
+    pub(crate) fn tops(&self, positions: &BTreeSet<usize>) -> Vec<usize> {
+        let tops: Vec<_> =
+            positions.iter().copied().filter(|&position| self.vertex(position).waiters.is_empty()).collect();
+        if tops.is_empty() { positions.first().copied().into_iter().collect() } else { tops }
+    }
+
+    fn insert(&mut self, node: Node<'a>) -> usize {
+        *self.positions.entry(node.key()).or_insert_with(|| {
+            self.vertices.push(Vertex { node, waits_for: Vec::new(), waiters: Vec::new(), causes: Vec::new() });
+            self.vertices.len() - 1
+        })
+    }
+
+    /// Gives each cycle a cause, since nothing on it will ever finish. A depth-first search, without recursion.
+    fn break_cycles(&mut self, case: &Case<'a>, diagnosis: &mut Diagnosis) {
+        let mut is_seen = vec![false; self.vertices.len()];
+        for start in 0..self.vertices.len() {
+            // Each entry is a vertex on the current path, and how many of its links have been followed.
+            let mut path = vec![(start, 0)];
+            if std::mem::replace(&mut is_seen[start], true) {
+                continue;
+            }
+            while let Some((position, followed)) = path.last_mut() {
+                let (position, link) = (*position, *followed);
+                *followed += 1;
+                match self.vertex(position).waits_for.get(link).copied() {
+                    None => _ = path.pop(),
+                    Some(next) if !std::mem::replace(&mut is_seen[next], true) => path.push((next, 0)),
+                    Some(next) => {
+                        let on_cycle = path.iter().skip_while(|(earlier, _)| *earlier != next);
+                        let cycle: Vec<_> = on_cycle.map(|&(earlier, _)| self.vertex(earlier).node.clone()).collect();
+                        let cause = diagnosis.attempt("A cycle of deletions", rules::cycle::check(case, &cycle));
+                        self.vertices[position].causes.extend(cause.flatten());
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Letting an Application go without its controller.
+
+use argo_model::{Application, names, text};
+use argo_plan::{Risk, Step};
+use argo_snapshot::Read;
+
+use crate::case::Case;
+use crate::hold::Remedy;
+use crate::inventory::Inventory;
+use crate::node::Node;
+
+/// Removes Argo CD's finalizers, so that the Application goes and its resources stay.
+///
+/// Also returns a sentence on those resources. `also_at_stake` is for what its status cannot list.
+pub(crate) fn release<'a>(
+    case: &Case<'a>,
+    node: &Node<'a>,
+    app: &'a Application,
+    also_at_stake: Option<String>,
+) -> Read<(Remedy, Option<String>)> {
+    let mut at_stake = if app.cascades() { Inventory::of(case, app)?.at_stake() } else { Vec::new() };
+    at_stake.extend(also_at_stake);
+    let resources = app.cascades().then(|| match at_stake.as_slice() {
+        [] => format!("{node} has no live resources."),
+        some => format!("{node} still has {}.", text::list(some, 4)),
+    });
+    // The cascade's finalizer goes first: were a controller to come back halfway, it would find nothing to start.
+    let (cascade, hooks): (Vec<_>, Vec<_>) = node
+        .meta
+        .finalizers
+        .iter()
+        .filter(|held| names::is_argocd_finalizer(held))
+        .partition(|held| held.starts_with(names::RESOURCES_FINALIZER));
+    let cascade = cascade.into_iter().map(|finalizer| match Step::remove_finalizer(node.target(), finalizer) {
+        step if at_stake.is_empty() => step,
+        step => step.risk(Risk::Orphan, at_stake.clone()),
+    });
+    let steps = cascade.chain(hooks.into_iter().map(|finalizer| skip_hook(node, finalizer))).collect();
+    let summary =
+        "Remove Argo CD's finalizers. Only Argo CD's own objects go; what they deployed keeps running.".to_owned();
+    Ok((Remedy { summary, steps, resumes_cascade: false }, resources))
+}
+
+/// Removes a delete hook's finalizer.
+pub(crate) fn skip_hook(app: &Node<'_>, finalizer: &str) -> Step {
+    let phase = if finalizer.starts_with(names::PRE_DELETE_FINALIZER) { "PreDelete" } else { "PostDelete" };
+    let skipped = if finalizer.contains('/') {
+        format!("the removal of the finished {phase} hooks")
+    } else {
+        format!("the {phase} hooks")
+    };
+    Step::remove_finalizer(app.target(), finalizer).risk(Risk::SkipCleanup, [format!("{skipped} of {app}")])
+}

@@ -1,0 +1,44 @@
+//! An aggregated API that does not answer. Kubernetes then cannot prove any namespace empty.
+
+use argo_cluster::Propagation;
+use argo_model::kinds;
+use argo_plan::{Action, Risk, Step};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::{Read, Scope};
+
+use crate::case::Case;
+use crate::hold::{Cause, Hold, Remedy};
+use crate::node::Node;
+use crate::views::{Conditioned, Namespace};
+
+const APISERVICE_UNAVAILABLE: Code = Code::error("apiservice-unavailable");
+
+pub(super) fn check<'a>(_: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
+    let namespace = if node.is(&kinds::NAMESPACE) { node.view::<Namespace>()? } else { None };
+    namespace.map_or(Ok(Vec::new()), |namespace| check_namespace(node, namespace))
+}
+
+pub(super) fn check_namespace<'a>(node: &Node<'a>, namespace: &Namespace) -> Read<Vec<Hold<'a>>> {
+    let Some(failure) = namespace.status.when("NamespaceDeletionDiscoveryFailure") else { return Ok(Vec::new()) };
+    let services = node.cluster.list_as::<Conditioned>(&kinds::API_SERVICE, &Scope::all())?;
+    let causes = services.iter().filter_map(|service| {
+        let state = service.status.condition("Available").filter(|available| !available.is_true())?;
+        let api = Node::new(node.cluster, &kinds::API_SERVICE, &service.metadata);
+        let summary = format!("{api} does not answer, and no namespace can finish deleting while discovery fails.");
+        let finding = Finding::new(APISERVICE_UNAVAILABLE, api.reference(), summary)
+            .evidence(format!("It is not Available: {}: {}", state.reason, state.message))
+            .evidence(format!("The namespace says: {}", failure.message))
+            .fix(
+                Fix::new("If that API is still wanted, repair or reinstall its backend.")
+                    .command(api.kubectl("describe", "")),
+            );
+        // With any other reason the backend exists and is only unwell, and its API may well hold data.
+        let remedy = (state.reason == "ServiceNotFound").then(|| {
+            let step = Step::new(format!("Delete {api}"), api.target(), Action::Delete(Propagation::Background))
+                .risk(Risk::Delete, [format!("the API {}, for the whole cluster", api.meta.name)]);
+            Remedy::resuming("Its Service is gone, so delete it. The cluster then no longer offers that API.", [step])
+        });
+        Some(Cause::new(finding, "cannot list every kind").shared_by(&api.meta.name).remedy(remedy).into())
+    });
+    Ok(causes.collect())
+}

@@ -1,0 +1,61 @@
+//! Stage one: a controller has to look at the Application at all.
+
+use argo_insight::{Attention, Clusters, Role};
+use argo_model::names;
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::{Gap, Read, ReadExt};
+
+use super::Deletion;
+use crate::hold::{Cause, Hold};
+use crate::node::Node;
+use crate::rules::controller;
+
+const RECONCILE_SKIPPED: Code = Code::error("reconcile-skipped");
+
+pub(super) fn unwatched<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
+    let Deletion { case, node, app, .. } = deletion;
+    let installs = case.installs()?;
+    let restart = match installs.attention(app, case.snapshot.now()) {
+        Attention::Watched(_) | Attention::UntilRestart(_) => return Ok(Vec::new()),
+        // An error can only have come from a controller that looks.
+        Attention::Unknown if deletion.error().is_some() => return Ok(Vec::new()),
+        Attention::Unknown => {
+            return Err(installs
+                .unseen
+                .clone()
+                .unwrap_or_else(|| Gap::unavailable("which namespaces Argo CD watches is not known")));
+        }
+        Attention::AfterRestart(install) => {
+            install.applications.pending_restart.as_ref().map(|restart| restart.describe())
+        }
+        Attention::Unwatched => None,
+    };
+    let lists = installs.iter().map(|install| install.applications.describe(&install.home));
+    deletion.released(controller::unwatched(case, node, lists.chain(restart).collect())?, None)
+}
+
+pub(super) fn no_controller<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
+    let cause = controller::absent(deletion.case, deletion.node, deletion.install, Role::ApplicationController)?;
+    cause.map_or(Ok(Vec::new()), |cause| deletion.released(cause, None))
+}
+
+pub(super) fn paused<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
+    let Deletion { case, node, app, install } = deletion;
+    let (paused, label) = if app.is_paused() {
+        ((*node).clone(), "paused")
+    } else {
+        let clusters = Clusters::of(case.snapshot, &install.home).if_readable()?.unwrap_or_default();
+        let completed = clusters.complete(&app.spec.destination);
+        let cluster =
+            completed.and_then(|destination| clusters.find(&destination)).filter(|cluster| cluster.is_paused());
+        let Some(cluster) = cluster else { return Ok(Vec::new()) };
+        (Node::of(case.snapshot, cluster), "its cluster is paused")
+    };
+    let summary = format!("{paused} is marked {}, so the controller ignores the deletion.", names::SKIP_RECONCILE);
+    let others = if app.is_paused() { "" } else { ", and every other Application of that cluster syncs again" };
+    let unpause = Fix::new(format!("Or lift the pause. The controller then DELETES those resources{others}."))
+        .command(paused.kubectl("annotate", &format!("{}-", names::SKIP_RECONCILE)));
+    let cause =
+        Cause::new(Finding::new(RECONCILE_SKIPPED, paused.reference(), summary), label).shared_by(paused.to_string());
+    deletion.released(cause.last_resort(unpause), None)
+}

@@ -1,0 +1,98 @@
+//! The cascade: the Application's resources are deleted wave by wave, highest first.
+
+use argo_model::{Timestamp, names, text};
+use argo_plan::{Change, Risk, Step, annotation_path};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use super::Deletion;
+use crate::hold::{self, Cause, Hold, Remedy};
+use crate::inventory::Inventory;
+use crate::node::Node;
+use crate::rules::denial;
+
+const CONFIRMATION_PENDING: Code = Code::error("confirmation-pending");
+
+pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
+    let Deletion { case, app, .. } = deletion;
+    if !app.cascades() {
+        return Ok(Vec::new());
+    }
+    let inventory = Inventory::of(case, app)?;
+    // The controller waits for any marked object that is terminating, even one that it would have spared.
+    let mut holds = hold::waits_for(inventory.live.iter().map(|resource| resource.node.clone()));
+    holds.extend(unconfirmed(deletion, &inventory).map(Hold::from));
+    if let (true, Some(error)) = (holds.is_empty(), deletion.error()) {
+        let wave = inventory.doomed().map(|resource| resource.entry.sync_wave).max();
+        let next: Vec<_> = inventory
+            .doomed()
+            .filter(|resource| Some(resource.entry.sync_wave) == wave)
+            .map(|resource| &resource.node)
+            .collect();
+        holds.extend(denial::among(deletion.node, &next, &error.message, Some(spare))?.into_iter().map(Hold::from));
+    }
+    match inventory.gap {
+        Some(gap) if holds.is_empty() => Err(gap),
+        // The later stages are not reached while this finalizer is there.
+        _ if holds.is_empty() => super::unexplained(deletion),
+        _ => Ok(holds),
+    }
+}
+
+fn unconfirmed(deletion: &Deletion<'_, '_>, inventory: &Inventory<'_>) -> Option<Cause> {
+    let Deletion { node, app, .. } = deletion;
+    let deleted_at = app.metadata.deletion_timestamp?;
+    let approval = app.metadata.annotation(names::DELETION_APPROVED);
+    if approval.and_then(|time| time.parse::<Timestamp>().ok()).is_some_and(|approved_at| approved_at >= deleted_at) {
+        return None;
+    }
+    let marked =
+        app.status.resources.iter().filter(|entry| entry.requires_deletion_confirmation).map(|entry| entry.reference());
+    let is_left = |object: &_| {
+        inventory.unchecked.contains(object) || inventory.doomed().any(|resource| resource.node.reference() == *object)
+    };
+    let precious: Vec<_> = marked.filter(is_left).collect();
+    let names = Some(text::list(&precious, 4)).filter(|names| !names.is_empty())?;
+    let summary = format!("Deleting {names} needs a person's approval, and Argo CD deletes nothing until it has that.");
+    let keep = inventory.doomed().find(|resource| precious.contains(&resource.node.reference())).map(|resource| {
+        let command = resource.node.kubectl("annotate", &format!("{}=Delete=false --overwrite", names::SYNC_OPTIONS));
+        Fix::new("To keep one, mark it Delete=false and run this again. The rest is then deleted without it.")
+            .command(command)
+    });
+    let finding = Finding::new(CONFIRMATION_PENDING, node.reference(), summary)
+        .evidence("Each is marked Delete=confirm or Prune=confirm.")
+        .facts(approval.map(|time| {
+            format!("The approval on the Application, {time}, is from before the deletion and does not count.")
+        }))
+        .related(precious.iter().cloned())
+        .fixes(keep);
+    // The deletion's own time is accepted, and does not depend on this machine's clock.
+    let approve = Change::replace(annotation_path(names::DELETION_APPROVED), approval, deleted_at.to_string());
+    let step = Step::patch(format!("Approve the deletion of {node}"), node.target(), [approve])
+        .risk(Risk::Delete, precious.iter().map(ToString::to_string))
+        .undo(argo_plan::Undo::Impossible("what was approved has been deleted".into()));
+    Some(
+        Cause::new(finding, "awaits approval")
+            .remedy(Remedy::resuming("Approve it. This DELETES what was marked as precious.", [step])),
+    )
+}
+
+/// Respects a policy that forbids a deletion, by taking that one object out of the cascade.
+fn spare(object: &Node<'_>) -> Remedy {
+    let old = object.meta.annotation(names::SYNC_OPTIONS);
+    let others = old
+        .into_iter()
+        .flat_map(|options| options.split(','))
+        .map(str::trim)
+        .filter(|option| !option.is_empty() && !option.starts_with("Delete="));
+    let new = others.chain(["Delete=false"]).collect::<Vec<_>>().join(",");
+    let step = Step::patch(
+        format!("Mark {object} Delete=false"),
+        object.target(),
+        [Change::replace(annotation_path(names::SYNC_OPTIONS), old, new)],
+    );
+    Remedy::resuming(
+        "Mark it Delete=false. It stays, and the rest of the Application goes.",
+        [step.risk(Risk::Orphan, [object.to_string()])],
+    )
+}

@@ -1,0 +1,44 @@
+//! The controller cannot reach the cluster that the resources are in.
+
+use argo_insight::Clusters;
+use argo_model::KindView;
+use argo_model::application::SyncStatus;
+use argo_model::failure::Failure;
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::{Read, ReadExt};
+
+use super::Deletion;
+use crate::hold::{Cause, Hold};
+
+const CLUSTER_UNREACHABLE: Code = Code::error("cluster-unreachable");
+
+pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
+    let Deletion { case, node, app, install } = deletion;
+    let Some(error) =
+        deletion.error().filter(|error| matches!(Failure::of(&error.message), Failure::ClusterUnreachable { .. }))
+    else {
+        return Ok(Vec::new());
+    };
+    // A comparison that has succeeded since shows that the connection is back.
+    let is_compared = app.status.sync.status.is_some_and(|status| status != SyncStatus::Unknown);
+    if is_compared && app.status.reconciled_at > error.last_transition_time {
+        return Ok(Vec::new());
+    }
+    let destination = &app.spec.destination;
+    let clusters = Clusters::of(case.snapshot, &install.home).if_readable()?;
+    // Once the cluster is unregistered, the controller drops its finalizers at the next refresh.
+    if clusters.as_ref().is_some_and(|clusters| clusters.complete(destination).is_none()) {
+        return Ok(Vec::new());
+    }
+    let secret = clusters.and_then(|clusters| clusters.find(destination)).map(KindView::reference);
+    let summary = format!("Argo CD cannot reach the cluster {destination}, so it cannot delete anything there.");
+    let finding = Finding::new(CLUSTER_UNREACHABLE, node.reference(), summary)
+        .evidence(format!("DeletionError: {}", error.message))
+        .facts(secret.as_ref().map(|secret| {
+            format!("It is still registered, in {secret}. Deleting that would break its live Applications too.")
+        }))
+        .related(secret)
+        .fix(Fix::new("If the cluster still exists, repair the connection. The deletion then finishes by itself."));
+    let cause = Cause::new(finding, "its cluster is unreachable").shared_by(destination.cluster());
+    deletion.released(cause, Some(format!("whatever else it runs on {destination}")))
+}

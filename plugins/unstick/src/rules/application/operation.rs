@@ -1,0 +1,37 @@
+//! While a sync runs, the controller works on that and not on the deletion.
+
+use argo_model::application::Phase;
+use argo_model::text;
+use argo_plan::Step;
+use argo_report::{Code, Finding};
+use argo_snapshot::Read;
+
+use super::Deletion;
+use crate::hold::{Cause, Hold, Remedy};
+
+const OPERATION_RUNNING: Code = Code::error("operation-running");
+
+pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
+    let Deletion { case, node, app, .. } = deletion;
+    if app.operation.is_none() {
+        return Ok(Vec::new());
+    }
+    let Some(state) = app.status.operation_state.as_ref().filter(|state| state.phase == Phase::Running) else {
+        return Ok(Cause::left_to(node, "Argo CD's sync").alone());
+    };
+    let results = state.sync_result.iter().flat_map(|result| &result.resources);
+    let hooks: Vec<_> = results
+        .filter(|result| !result.hook_type.is_empty() && result.hook_phase == Phase::Running)
+        .map(|hook| hook.reference())
+        .collect();
+    let running_for = state.started_at.map(|start| text::duration(case.snapshot.now().duration_since(start)));
+    let summary = format!("A sync of {node} is still running, and Argo CD does not begin to delete until it ends.");
+    let finding = Finding::new(OPERATION_RUNNING, node.reference(), summary)
+        .facts((!state.message.is_empty()).then(|| format!("The sync says: {}", state.message)))
+        .facts(running_for.map(|time| format!("It has run for {time}, and by default a sync has no time limit.")))
+        .related(hooks.iter().cloned());
+    let step = Step::terminate_operation(node.target())
+        .at_stake(hooks.iter().map(|hook| format!("the running hook {hook} is deleted")));
+    let remedy = Remedy::resuming("Terminate the sync. A running hook is stopped, and the deletion then runs.", [step]);
+    Ok(Cause::new(finding, "a sync is still running").remedy(remedy).alone())
+}

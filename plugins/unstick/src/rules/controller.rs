@@ -1,0 +1,135 @@
+//! No controller will come for one of Argo CD's own objects: it is not running, or does not look there.
+
+use argo_insight::{Basis, Install, Role};
+use argo_model::text::{self, shell_quote};
+use argo_model::{Application, Object, SignedDuration, kinds, names};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::{Mode, Read, ReadExt, Scope};
+
+use crate::case::Case;
+use crate::hold::Cause;
+use crate::node::Node;
+use crate::sweep;
+
+const CONTROLLER_ABSENT: Code = Code::error("controller-absent");
+const NAMESPACE_NOT_WATCHED: Code = Code::error("namespace-not-watched");
+
+/// A controller compares each Application every three minutes by default, and this leaves room for a busy one.
+const RECENTLY: SignedDuration = SignedDuration::from_mins(10);
+
+/// The cause, if the install's own objects show that a controller is not running.
+pub(super) fn absent(case: &Case<'_>, node: &Node<'_>, install: &Install<'_>, role: Role) -> Read<Option<Cause>> {
+    let home = &install.home;
+    let namespace = case.snapshot.get_as::<Object>(&kinds::NAMESPACE, "", home).if_readable()?.flatten();
+    let component = install.component(role);
+    let ready = component.and_then(|component| component.workload.ready_replicas());
+    let has_seen_all = case.installs()?.unseen.is_none() && case.snapshot.mode() != Mode::Files;
+    let (fact, is_certain) = match component {
+        _ if namespace.is_some_and(|namespace| namespace.metadata.is_terminating()) => {
+            let danger = " Its controller is still ready, and deletes workloads for as long as it lasts.";
+            (
+                format!("Argo CD's namespace, {home}, is being deleted.{}", if ready > Some(0) { danger } else { "" }),
+                true,
+            )
+        }
+        Some(component) if ready == Some(0) && !component.is_scaled_up() => {
+            (format!("{} is scaled to zero.", component.reference), true)
+        }
+        Some(component) if ready == Some(0) => (format!("{} has no ready replica.", component.reference), true),
+        None if has_seen_all && install.basis == Basis::Assumed => {
+            ("No Argo CD is installed in this cluster.".to_owned(), false)
+        }
+        _ => return Ok(None),
+    };
+    let mut cause = absence(case, node, install, role, fact)?;
+    cause.finding = cause.finding.likely_if(!is_certain);
+    Ok(Some(cause))
+}
+
+/// The cause, if a controller that has no workload to look at has not compared any Application lately.
+///
+/// This reads the whole fleet, so it is only for a deletion that nothing else explains.
+pub(super) fn silent(case: &Case<'_>, node: &Node<'_>, install: &Install<'_>) -> Read<Option<Cause>> {
+    if case.is_settling || node.is_fresh() || install.component(Role::ApplicationController).is_some() {
+        return Ok(None);
+    }
+    let apps = case.snapshot.list::<Application>(&Scope::namespace(&install.home)).if_readable()?.unwrap_or_default();
+    let last = apps.iter().filter_map(|app| app.status.reconciled_at).max();
+    let Some(silence) = last.map(|last| case.snapshot.now().duration_since(last)).filter(|silence| *silence > RECENTLY)
+    else {
+        return Ok(None);
+    };
+    let fact = format!(
+        "It has no workload in {}, and has compared no Application for {}.",
+        install.home,
+        text::duration(silence)
+    );
+    let mut cause = absence(case, node, install, Role::ApplicationController, fact)?;
+    cause.finding = cause.finding.likely();
+    Ok(Some(cause))
+}
+
+fn absence(case: &Case<'_>, node: &Node<'_>, install: &Install<'_>, role: Role, fact: String) -> Read<Cause> {
+    let component = install.component(role);
+    let object = component.map_or_else(|| node.reference(), |component| component.reference.clone());
+    let summary = format!("Argo CD's {role} is not running, so nothing removes the finalizer {}.", own_finalizer(node));
+    let cause =
+        Cause::new(Finding::new(CONTROLLER_ABSENT, object, summary).evidence(fact), "no controller comes for it");
+    let cause = cause.shared_by(format!("{} {role}", install.home));
+    let Some(component) = component.filter(|component| !component.workload.metadata.is_terminating()) else {
+        return Ok(cause);
+    };
+    let restart = Fix::new(format!("Or start the controller. {}", pending_cascades(case, None)?));
+    Ok(cause.last_resort(if component.is_scaled_up() {
+        restart.command(format!("kubectl argo-doctor --argocd-namespace {}", shell_quote(&install.home)))
+    } else {
+        restart.command(format!("kubectl scale {} --replicas 1", component.reference.kubectl_arguments()))
+    }))
+}
+
+/// The cause for an object in a namespace that no controller reads.
+pub(super) fn unwatched(case: &Case<'_>, node: &Node<'_>, evidence: Vec<String>) -> Read<Cause> {
+    let namespace = &node.meta.namespace;
+    let summary = format!(
+        "No Argo CD watches the namespace {namespace}, so nothing removes the finalizer {}.",
+        own_finalizer(node)
+    );
+    let finding = Finding::new(NAMESPACE_NOT_WATCHED, node.reference(), summary)
+        .facts(evidence)
+        .likely_if(!case.installs()?.is_certain());
+    let cause = Cause::new(finding, "no controller looks here").shared_by(format!("{namespace} {}", node.kind.kind));
+    if !node.is(&kinds::APPLICATION) {
+        return Ok(cause);
+    }
+    Ok(cause.last_resort(Fix::new(format!(
+        "Or have Argo CD watch the namespace. {}",
+        pending_cascades(case, Some(namespace))?
+    ))))
+}
+
+fn own_finalizer<'a>(node: &Node<'a>) -> &'a str {
+    node.meta
+        .finalizers
+        .iter()
+        .find(|held| names::is_argocd_finalizer(held))
+        .map_or(names::RESOURCES_FINALIZER, String::as_str)
+}
+
+/// Warns of what a controller would delete on its return.
+fn pending_cascades(case: &Case<'_>, namespace: Option<&str>) -> Read<String> {
+    let scope = namespace.map_or_else(Scope::all, Scope::namespace);
+    let swept = sweep::terminating(case.snapshot, &[&kinds::APPLICATION], &scope)?;
+    let cascading =
+        swept.nodes.iter().filter(|app| app.meta.finalizers.iter().any(|held| names::is_cascade_finalizer(held)));
+    let apps = text::list(cascading.map(|app| app.reference().qualified_name()), usize::MAX);
+    Ok(match (apps.is_empty(), swept.unseen) {
+        (true, None) => "No Application is waiting to delete its resources.".to_owned(),
+        (true, Some(_)) => {
+            "It will then DELETE the resources of every terminating Application; not all could be listed.".to_owned()
+        }
+        (false, None) => format!("It will then DELETE the resources of {apps}."),
+        (false, Some(_)) => {
+            format!("It will then DELETE the resources of {apps}, and of any others that you may not list.")
+        }
+    })
+}

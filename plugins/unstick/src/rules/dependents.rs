@@ -1,0 +1,54 @@
+//! A foreground deletion, which waits for the objects that this one owns. It is a link, never a cause.
+
+use argo_model::{Kind, kinds};
+use argo_snapshot::{Read, Scope};
+
+use super::denial;
+use crate::case::Case;
+use crate::hold::{self, Cause, Hold};
+use crate::node::Node;
+use crate::sweep::{self, Swept};
+
+pub(super) const FOREGROUND_FINALIZER: &str = "foregroundDeletion";
+
+pub(super) fn check<'a>(_: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
+    if !node.meta.has_finalizer(FOREGROUND_FINALIZER) {
+        return Ok(Vec::new());
+    }
+    let mut found = owned(node, &usual_dependents(node).iter().collect::<Vec<_>>())?;
+    if found.nodes.is_empty() {
+        found = owned(node, &sweep::stored_kinds(node.cluster, node.kind.namespaced)?)?;
+    }
+    let mut holds = hold::waits_for(found.nodes.iter().cloned());
+    if holds.is_empty() && !node.is_fresh() {
+        holds.extend(
+            denial::among(node, &found.nodes.iter().collect::<Vec<_>>(), "", None)?.into_iter().map(Hold::from),
+        );
+    }
+    // Beside another finalizer it is only noise: the garbage collector gets there by itself.
+    if holds.is_empty() && node.meta.finalizers.len() == 1 && !node.is(&kinds::NAMESPACE) && !node.is(&kinds::POD) {
+        found.unseen.map_or(Ok(()), Err)?;
+        holds.push(Cause::left_to(node, "the garbage collector").into());
+    }
+    Ok(holds)
+}
+
+/// Where to look before sweeping every kind.
+fn usual_dependents(owner: &Node<'_>) -> Vec<Kind> {
+    match &*owner.kind.kind {
+        "ApplicationSet" => vec![kinds::APPLICATION],
+        "Deployment" => vec![kinds::REPLICA_SET, kinds::POD],
+        "ReplicaSet" | "StatefulSet" | "DaemonSet" | "Job" => vec![kinds::POD],
+        "CronJob" => vec![kinds::JOB],
+        _ => Vec::new(),
+    }
+}
+
+fn owned<'a>(owner: &Node<'a>, kinds: &[&Kind]) -> Read<Swept<'a>> {
+    let scope = if owner.kind.namespaced { Scope::namespace(&owner.meta.namespace) } else { Scope::all() };
+    let mut swept = sweep::all(owner.cluster, kinds, &scope)?;
+    swept.nodes.retain(|node| {
+        node.meta.owner_references.iter().any(|owning| owning.uid == owner.meta.uid && owning.block_owner_deletion)
+    });
+    Ok(swept)
+}

@@ -1,0 +1,145 @@
+//! A finalizer that is not Argo CD's, and has no rule of its own.
+
+use argo_model::{Application, kinds, names, text};
+use argo_plan::{Risk, Step};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use super::operator::{self, Search};
+use super::{application, definition, dependents, volume};
+use crate::case::Case;
+use crate::hold::{Cause, Hold, Remedy};
+use crate::inventory::Inventory;
+use crate::node::Node;
+
+pub(super) const FINALIZER_UNATTENDED: Code = Code::error("finalizer-unattended");
+const FINALIZER_OVERDUE: Code = Code::warning("finalizer-overdue");
+
+pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
+    // An operator cannot detach or snapshot a volume that is still in use, so its finalizer is not at fault yet.
+    if volume::is_protected(node) {
+        return Ok(Vec::new());
+    }
+    let causes: Vec<_> = node
+        .meta
+        .finalizers
+        .iter()
+        .filter(|held| !has_own_rule(node, held))
+        .map(|held| judge(case, node, held))
+        .collect();
+    causes.into_iter().map(|cause| cause.map(Hold::from)).collect()
+}
+
+fn has_own_rule(node: &Node<'_>, finalizer: &str) -> bool {
+    match finalizer {
+        dependents::FOREGROUND_FINALIZER | definition::INSTANCES_FINALIZER | names::HOOK_FINALIZER => true,
+        names::RESOURCES_FINALIZER => node.is_argocd_kind(),
+        _ => node.is(&kinds::APPLICATION) && application::is_served(finalizer),
+    }
+}
+
+fn judge<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
+    if names::is_argocd_finalizer(finalizer) {
+        return nobodys(case, node, finalizer);
+    }
+    if finalizer == "orphan" {
+        // Removing this one would delete the very dependents that it is there to spare.
+        return Ok(Cause::left_to(node, "the garbage collector"));
+    }
+    let strip = |summary: &str| {
+        let step = Step::remove_finalizer(node.target(), finalizer);
+        Remedy::resuming(
+            summary,
+            [step.risk(
+                Risk::SkipCleanup,
+                [format!("what {finalizer} stands for: anything that {node} made outside the cluster may stay")],
+            )],
+        )
+    };
+    let added_by = node
+        .meta
+        .managed_fields
+        .iter()
+        .find(|entry| entry.added_finalizer(finalizer))
+        .map(|entry| entry.manager.as_str());
+    let origin = added_by
+        .map_or_else(|| "Nothing records who added it.".to_owned(), |manager| format!("It was added by {manager}."));
+    let (server, logs) = match operator::search(node, finalizer, added_by)? {
+        Search::ControlPlane => ("the control plane or a cloud controller".to_owned(), None),
+        Search::Ready(workload) => (workload.to_string(), Some(workload.kubectl("logs", "--tail 50"))),
+        Search::Idle { found, looked_for } => {
+            let summary = format!(
+                "{node} holds the finalizer {finalizer}, and nothing seems to be running that would remove it."
+            );
+            let (state, revive) = match &found {
+                Some(workload) => (
+                    format!("{workload} bears that name, and has no ready Pod."),
+                    Fix::new("Get that operator running. It then cleans up by itself.")
+                        .command(workload.kubectl("describe", "")),
+                ),
+                None => (
+                    format!(
+                        "No workload in the cluster is named after {}. An operator outside the cluster would not show.",
+                        text::list(&looked_for, 3)
+                    ),
+                    Fix::new("If its cleanup matters, run the operator again until this has gone."),
+                ),
+            };
+            let finding =
+                Finding::new(FINALIZER_UNATTENDED, node.reference(), summary).likely().evidence(origin).evidence(state);
+            let finding = finding.related(found.as_ref().map(Node::reference)).fix(revive);
+            let remedy = strip(
+                "Remove that one finalizer. The operator's cleanup never runs, and all that waits for it finishes.",
+            );
+            return Ok(Cause::new(finding, format!("held by {finalizer}")).shared_by(finalizer).remedy(remedy));
+        }
+    };
+    if node.age() < case.options.stuck_after {
+        let summary = format!(
+            "Nothing is wrong yet: {node} waits for {server}, which has had {} to clean up.",
+            node.age_in_words()
+        );
+        let mut cause = Cause::in_progress(node, &format!("with {server}"), summary);
+        cause.finding = cause.finding.likely().evidence(format!("It holds the finalizer {finalizer}. {origin}"));
+        return Ok(cause);
+    }
+    let summary =
+        format!("{node} has waited {} for {server} to remove the finalizer {finalizer}.", node.age_in_words());
+    let advice = Fix {
+        command: logs,
+        ..Fix::new("It seems to be running, so its log should say what its cleanup is failing on.")
+    };
+    let finding = Finding::new(FINALIZER_OVERDUE, node.reference(), summary).likely().evidence(origin).fix(advice);
+    let remedy = strip("Only if that cleanup can never succeed: remove that one finalizer.");
+    Ok(Cause::new(finding, format!("held by {finalizer}")).shared_by(finalizer).remedy(remedy))
+}
+
+/// One of Argo CD's finalizers, misspelt or on a kind that Argo CD does not finalize.
+fn nobodys<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
+    let app = if node.is(&kinds::APPLICATION) { node.view::<Application>()? } else { None };
+    // Beside a real one it changes nothing: that one still decides what is deleted.
+    let at_stake = app
+        .filter(|app| !app.cascades())
+        .map(|app| Inventory::of(case, app))
+        .transpose()?
+        .unwrap_or_default()
+        .at_stake();
+    let summary = format!("{node} holds {finalizer}, which looks like Argo CD's but which no controller acts on.");
+    let rule = if app.is_some() {
+        "Argo CD knows only the suffixes /foreground and /background."
+    } else {
+        "Argo CD does not look for it on this kind."
+    };
+    let step = Step::remove_finalizer(node.target(), finalizer);
+    let step = if at_stake.is_empty() { step } else { step.risk(Risk::Orphan, at_stake) };
+    let remedy = Remedy {
+        resumes_cascade: false,
+        ..Remedy::resuming("Remove that finalizer. Nothing else is deleted.", [step])
+    };
+    Ok(Cause::new(
+        Finding::new(FINALIZER_UNATTENDED, node.reference(), summary).evidence(rule),
+        format!("held by {finalizer}"),
+    )
+    .shared_by(finalizer)
+    .remedy(remedy))
+}

@@ -1,0 +1,63 @@
+//! A namespace that waits for its contents.
+
+use argo_model::{Kind, kinds};
+use argo_report::{Finding, Fix};
+use argo_snapshot::{Read, Scope};
+
+use super::denial;
+use super::finalizer::FINALIZER_UNATTENDED;
+use crate::case::Case;
+use crate::hold::{self, Cause, Hold};
+use crate::node::Node;
+use crate::sweep;
+use crate::views::Namespace;
+
+/// The entry of `spec.finalizers` that the namespace controller removes once the namespace is empty.
+const CONTENTS_FINALIZER: &str = "kubernetes";
+
+pub(super) fn check<'a>(_: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
+    if !node.is(&kinds::NAMESPACE) {
+        return Ok(Vec::new());
+    }
+    let (namespace, all_kinds) = (node.view::<Namespace>(), sweep::stored_kinds(node.cluster, true));
+    let Some(namespace) = namespace? else { return Ok(Vec::new()) };
+    if !namespace.spec.finalizers.iter().any(|held| held == CONTENTS_FINALIZER) {
+        return Ok(namespace.spec.finalizers.iter().map(|held| foreign_spec_finalizer(node, held).into()).collect());
+    }
+    let failure = namespace.status.when("NamespaceDeletionContentFailure");
+    // Nothing can be created in it any more, so the kinds that its controller last found are all there can be.
+    let remaining = namespace.status.condition("NamespaceContentRemaining").filter(|_| failure.is_none());
+    let kinds: Vec<&Kind> = all_kinds?
+        .into_iter()
+        .filter(|kind| remaining.is_none_or(|remaining| mentions(&remaining.message, kind)))
+        .collect();
+    let contents = sweep::all(node.cluster, &kinds, &Scope::namespace(&node.meta.name))?;
+    let mut holds = hold::waits_for(contents.nodes.iter().cloned());
+    if let Some(failure) = failure {
+        let undeleted: Vec<_> = contents.nodes.iter().filter(|object| !object.meta.is_terminating()).collect();
+        holds.extend(denial::among(node, &undeleted, &failure.message, None)?.into_iter().map(Hold::from));
+    }
+    if holds.is_empty() && super::api_service::check_namespace(node, namespace)?.is_empty() {
+        contents.unseen.map_or(Ok(()), Err)?;
+        let mut cause = Cause::left_to(node, "the namespace controller");
+        let said = namespace.status.conditions.iter().filter(|condition| condition.is_true());
+        cause.finding = cause.finding.facts(said.map(|condition| format!("It last said: {}", condition.message)));
+        holds.push(cause.into());
+    }
+    Ok(holds)
+}
+
+/// The message reads `… pods. has 2 resource instances, databases.example.com has 1 resource instances`.
+fn mentions(message: &str, kind: &Kind) -> bool {
+    message.contains(&format!(" {}.{} has ", kind.plural, kind.group))
+}
+
+/// Only the `finalize` subresource can remove one of these, and that is too blunt a tool to automate.
+fn foreign_spec_finalizer(node: &Node<'_>, finalizer: &str) -> Cause {
+    let summary = format!("{node} is empty, but its spec.finalizers still holds {finalizer}.");
+    let finding = Finding::new(FINALIZER_UNATTENDED, node.reference(), summary)
+        .likely()
+        .fix(Fix::new("Bring back the controller that added it."))
+        .fix(Fix::new("If that is gone for good, remove this one entry through the namespace's finalize subresource."));
+    Cause::new(finding, format!("held by {finalizer}"))
+}

@@ -1,0 +1,144 @@
+//! Guesses who serves a finalizer, which Kubernetes records nowhere.
+
+use argo_model::kinds;
+use argo_snapshot::{Cause, Gap, Read, Scope};
+
+use crate::node::Node;
+use crate::views::Operator;
+
+/// Field managers that say nothing about an operator: tools that apply manifests, and default binary names.
+const ANONYMOUS: &[&str] = &[
+    "argocd-controller",
+    "argocd-application-controller",
+    "before-first-apply",
+    "controller",
+    "go-http-client",
+    "helm",
+    "helm-controller",
+    "kustomize-controller",
+    "main",
+    "manager",
+    "operator",
+    "openapi-generator",
+    "terraform",
+    "unknown",
+];
+/// Parts of a domain that do not name a project.
+const COMMON_LABELS: &[&str] = &[
+    "cloud",
+    "com",
+    "core",
+    "dev",
+    "example",
+    "finalizer",
+    "finalizers",
+    "io",
+    "k8s",
+    "kubernetes",
+    "net",
+    "org",
+    "x-k8s",
+];
+
+/// Who may serve a finalizer.
+pub(super) enum Search<'a> {
+    /// Kubernetes or its cloud provider, whose processes a managed cluster does not show.
+    ControlPlane,
+    /// A workload of that name with a ready Pod.
+    Ready(Node<'a>),
+    /// None with a ready Pod, though perhaps one without.
+    Idle { found: Option<Node<'a>>, looked_for: Vec<String> },
+}
+
+/// "Could not look" is a gap, and never counts as "not there".
+pub(super) fn search<'a>(held: &Node<'a>, finalizer: &str, manager: Option<&str>) -> Read<Search<'a>> {
+    if is_built_in(finalizer, manager) {
+        return Ok(Search::ControlPlane);
+    }
+    let looked_for = names(finalizer, &held.kind.group, manager);
+    let lists = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET]
+        .map(|kind| (held.cluster.list_as::<Operator>(&kind, &Scope::all()), kind));
+    let (mut found, mut gaps) = (None, Vec::<Gap>::new());
+    for (listed, kind) in &lists {
+        let workloads = listed.clone().unwrap_or_else(|gap| {
+            gaps.push(gap);
+            &[]
+        });
+        for workload in workloads.iter().filter(|workload| looked_for.iter().any(|name| bears(workload, name))) {
+            let node = Node::new(held.cluster, kind, &workload.metadata);
+            if !node.meta.is_terminating() && workload.status.ready_replicas.max(workload.status.number_ready) > 0 {
+                return Ok(Search::Ready(node));
+            }
+            found = found.or(Some(node));
+        }
+    }
+    // A dump that has Deployments but no DaemonSets is evidence enough; a refused read is not.
+    let is_blind = gaps.len() == lists.len();
+    gaps.into_iter()
+        .find(|gap| is_blind || gap.cause != Cause::Unavailable)
+        .map_or(Ok(Search::Idle { found, looked_for }), Err)
+}
+
+fn is_built_in(finalizer: &str, manager: Option<&str>) -> bool {
+    let domain = finalizer.split('/').next().unwrap_or_default();
+    domain == "kubernetes.io"
+        || domain.ends_with(".kubernetes.io")
+        || domain == "external-attacher"
+        || manager.is_some_and(|manager| {
+            manager.ends_with("cloud-controller-manager")
+                || ["kube-controller-manager", "kube-apiserver", "k3s"].contains(&manager)
+        })
+}
+
+/// The manager's name if it says anything, else the words of the finalizer's and the kind's domains.
+fn names(finalizer: &str, group: &str, manager: Option<&str>) -> Vec<String> {
+    let manager = manager
+        .map(str::to_lowercase)
+        .filter(|manager| !manager.starts_with("kubectl") && !ANONYMOUS.contains(&manager.as_str()));
+    if let Some(manager) = manager {
+        return vec![manager];
+    }
+    let domain = finalizer.split('/').next().unwrap_or_default();
+    let group =
+        Some(group).filter(|group| group.contains('.') && *group != kinds::APPLICATION.group).unwrap_or_default();
+    let words = domain
+        .split('.')
+        .chain(group.split('.'))
+        .map(str::to_lowercase)
+        .filter(|word| word.len() > 2 && !COMMON_LABELS.contains(&word.as_str()));
+    let mut words: Vec<_> = words.collect();
+    words.sort();
+    words.dedup();
+    if words.is_empty() { vec![finalizer.to_owned()] } else { words }
+}
+
+/// Whether a name stands, as whole words, in a workload's name or in the repository of one of its images.
+fn bears(workload: &Operator, name: &str) -> bool {
+    let images = workload.spec.template.spec.containers.iter().map(|container| repository(&container.image));
+    let padded = |text: &str| format!("-{}-", text.replace(['/', '_', '.'], "-"));
+    images.chain([workload.metadata.name.as_str()]).any(|text| padded(text).contains(&padded(name)))
+}
+
+/// An image without its registry, tag and digest.
+fn repository(image: &str) -> &str {
+    let path = image.split_once('/').filter(|(host, _)| host.contains(['.', ':'])).map_or(image, |(_, path)| path);
+    path.split([':', '@']).next().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_manager_that_says_nothing_gives_way_to_the_domain() {
+        assert_eq!(names("db.acme.io/x", "acme.io", Some("DB-Operator")), ["db-operator"]);
+        assert_eq!(names("finalizers.acme.io/x", "sql.acme.io", Some("manager")), ["acme", "sql"]);
+        assert_eq!(names("cleanup", "", Some("kubectl-patch")), ["cleanup"]);
+    }
+
+    #[test]
+    fn a_registry_is_not_part_of_an_images_name() {
+        assert_eq!(repository("registry.example.com:5000/acme/operator:v1@sha256:0"), "acme/operator");
+        assert_eq!(repository("acme/operator"), "acme/operator");
+    }
+}

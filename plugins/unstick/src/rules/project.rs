@@ -1,0 +1,117 @@
+//! An AppProject that waits for the Applications that name it.
+
+use argo_insight::{Permits, Revert, Role};
+use argo_model::{AppProject, Application, KindView, kinds, names, text};
+use argo_plan::Step;
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::{Gap, Read, ReadExt, Scope};
+
+use super::controller;
+use crate::case::Case;
+use crate::hold::{self, Cause, Hold, Remedy};
+use crate::node::Node;
+use crate::remedies::{change_project, touch};
+
+const PROJECT_IN_USE: Code = Code::error("project-in-use");
+
+pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
+    if !node.is(&kinds::APP_PROJECT) || !node.meta.has_finalizer(names::RESOURCES_FINALIZER) {
+        return Ok(Vec::new());
+    }
+    super::require_current_cluster(node)?;
+    let (project, installs) = (node.view::<AppProject>(), case.installs()?);
+    let strip = || {
+        Remedy::resuming(
+            "Remove the finalizer. Only the project goes.",
+            [Step::remove_finalizer(node.target(), names::RESOURCES_FINALIZER)],
+        )
+    };
+    let Some(install) = installs.at_home(&node.meta.namespace) else {
+        let homes = text::list(installs.iter().map(|install| &install.home), 5);
+        let evidence = vec![format!("Argo CD reads projects only in its own namespace: {homes}.")];
+        return Ok(controller::unwatched(case, node, evidence)?.remedy(strip()).alone());
+    };
+    if let Some(cause) = controller::absent(case, node, install, Role::ApplicationController)? {
+        return Ok(cause.remedy(strip()).alone());
+    }
+    let fleet = case.snapshot.survey::<Application>(&Scope::all())?;
+    let Some(project) = project? else { return Ok(Vec::new()) };
+    let users = fleet.items.into_iter().filter(|app| {
+        let namespace = &app.metadata.namespace;
+        app.spec.project_name() == node.meta.name
+            && install.watches(namespace)
+            && project.permits_app_namespace(namespace, &install.home)
+    });
+    let (leaving, staying): (Vec<_>, Vec<_>) = users.partition(|app| app.metadata.is_terminating());
+    let mut holds = hold::waits_for(leaving.into_iter().map(|app| Node::of(node.cluster, app)));
+    if !staying.is_empty() {
+        holds.push(in_use(case, node, &staying)?.into());
+    } else if holds.is_empty() {
+        if let Some(unseen) = fleet.unseen {
+            return Err(unseen);
+        }
+        let nudge = Remedy::resuming(
+            "No Application names it any more. Touch it, so that the controller notices.",
+            [touch(node)],
+        );
+        holds.push(match controller::silent(case, node, install)? {
+            Some(cause) => cause.remedy(strip()).into(),
+            None => Cause::left_to(node, "Argo CD's controller").remedy(nudge).into(),
+        });
+    }
+    Ok(holds)
+}
+
+fn in_use(case: &Case<'_>, node: &Node<'_>, users: &[&Application]) -> Read<Cause> {
+    let names = text::list(users.iter().map(|app| app.reference().qualified_name()), 5);
+    let summary = format!(
+        "{node} stays for as long as an Application names it, and {} still {}.",
+        text::count(users.len(), "Application"),
+        if users.len() == 1 { "does" } else { "do" }
+    );
+    let mut finding = Finding::new(PROJECT_IN_USE, node.reference(), summary)
+        .evidence(format!("Not being deleted: {names}."))
+        .evidence("Removing the project's finalizer would leave them unable to sync, or even to be deleted.")
+        .related(users.iter().map(|app| app.reference()));
+    let Some(name) = &case.options.to_project else {
+        let command = format!("kubectl argo-unstick {} --to-project PROJECT", node.as_arguments());
+        finding = finding.fix(
+            Fix::new(
+                "Move them to another project, whose rights they then have. Nothing is deployed or deleted by that.",
+            )
+            .command(command),
+        );
+        return Ok(Cause::new(finding, "still in use")
+            .last_resort(Fix::new("Or delete those Applications, and run this again.")));
+    };
+    let home = &node.meta.namespace;
+    let project = case.snapshot.get::<AppProject>(home, name)?.filter(|project| !project.metadata.is_terminating());
+    let project =
+        project.ok_or_else(|| Gap::failed(format_args!("--to-project {name} is no live project in {home}")))?;
+    let (mut steps, mut obstacles) = (Vec::new(), Vec::new());
+    for app in users {
+        let (step, denied) = change_project(case, app, project)?;
+        let parent =
+            case.installs()?.parent_of(case.snapshot, &app.reference(), &app.metadata).if_readable()?.flatten();
+        let is_accepted = project.permits_app_namespace(&app.metadata.namespace, home)
+            && app.spec.effective_sources().iter().all(|source| project.permits_source(&source.repo_url));
+        if let Some(parent) = parent.filter(|parent| parent.reverts(&app.reference(), "/spec/project") != Revert::Never)
+        {
+            obstacles.push(format!(
+                "{} would move {} back: change spec.project in {}.",
+                parent.reference(),
+                app.reference(),
+                parent.location()
+            ));
+        } else if !is_accepted || !denied.is_empty() {
+            let what = if is_accepted { text::list(&denied, 3) } else { "its namespace or its repository".to_owned() };
+            obstacles.push(format!("{} cannot move to {name}, which does not permit {what}.", app.reference()));
+        }
+        steps.push(step);
+    }
+    let remedy = Remedy::resuming(
+        format!("Move them to the project {name}. Only the old project goes."),
+        steps.into_iter().chain([touch(node)]),
+    );
+    Ok(Cause::new(finding, "still in use").remedy(obstacles.is_empty().then_some(remedy)).particulars(obstacles))
+}
