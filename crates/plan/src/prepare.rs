@@ -175,7 +175,12 @@ fn delete(target: &Target, live: &Value, propagation: Propagation) -> Prepared {
         return Prepared::Unneeded;
     }
     let summary = format!("Create {} again, from its saved copy", target.reference());
-    let reverse = Step::new(summary, Target { uid: None, ..target.clone() }, Action::Create(declared(live)));
+    let mut saved = declared(live);
+    // No controller rebuilds the status of an unwatched Application, and it is the only list of its resources.
+    if let Some(status) = live.get("status").filter(|_| target.kind == kinds::APPLICATION) {
+        saved["status"] = status.clone();
+    }
+    let reverse = Step::new(summary, Target { uid: None, ..target.clone() }, Action::Create(saved));
     needed(target, Verb::Delete { uid: target.uid.clone(), propagation }, Reverse::Steps(vec![reverse]))
 }
 
