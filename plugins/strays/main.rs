@@ -1,3 +1,5 @@
 //! `kubectl argo-strays`.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    argo_cli::main::<argo_strays::Strays>()
+}

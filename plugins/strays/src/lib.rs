@@ -1,1 +1,93 @@
-//! Finds the Applications that nothing watches or owns.
+//! Finds the Applications, ApplicationSets and AppProjects that nothing watches or owns, and brings them home.
+
+mod difference;
+mod held;
+mod portrait;
+mod remedy;
+mod resources;
+mod rules;
+mod scene;
+mod selection;
+
+use argo_cli::{Analysis, ChangeFlags, Exit, Plugin, Session, Stage};
+use argo_snapshot::Snapshot;
+
+use crate::remedy::{Handover, Job};
+use crate::scene::Scene;
+use crate::selection::{ArgoKind, Question};
+
+/// The flags of `kubectl argo-strays`.
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("job").args(["move_home", "remove"]).conflicts_with("undo"))]
+pub struct Strays {
+    /// Only this one: NAME in any namespace, or NAMESPACE/NAME
+    #[arg(value_name = "APP")]
+    app: Option<String>,
+    /// Recreate it where it is watched, without touching its workload
+    #[arg(long = "move")]
+    move_home: bool,
+    /// Delete it, finalizers and all, and keep its workload
+    #[arg(long)]
+    remove: bool,
+    /// Move or remove everything that no Argo CD looks at
+    #[arg(long, requires = "job", conflicts_with = "app")]
+    all: bool,
+    /// Only objects of this kind
+    #[arg(long, value_enum, ignore_case = true)]
+    kind: Option<ArgoKind>,
+    /// Move by syncing the deployed commit again, if you may not patch the destination
+    #[arg(long, requires = "move_home")]
+    by_sync: bool,
+    #[command(flatten)]
+    change: ChangeFlags,
+}
+
+impl Plugin for Strays {
+    const NAME: &'static str = "strays";
+    const ABOUT: &'static str = "Find the Applications that nothing watches or owns, and bring them home";
+    const EXAMPLES: &'static [(&'static str, &'static str)] = &[
+        ("Survey every namespace", ""),
+        ("Move one to Argo CD's namespace; its workload is not touched", "shop/web --move"),
+        ("Pick strays from a list, and delete them without their workloads", "--remove"),
+        ("Check manifests against the live settings before merging them", "-f apps/ --with-cluster"),
+    ];
+    const CODES: &'static str = include_str!("../../../docs/codes/strays.md");
+
+    async fn run(self, session: &Session) -> anyhow::Result<Exit> {
+        let question = Question { name: self.app.as_deref(), kind: self.kind };
+        let job = match self {
+            Self { move_home: true, by_sync, .. } => Job::Move(if by_sync { Handover::Sync } else { Handover::Patch }),
+            Self { remove: true, .. } => Job::Remove,
+            // The session runs an undo itself, and never calls the analysis.
+            _ if self.change.undo.is_some() => {
+                return session.remedy(&self.change, |_, _| Ok(Default::default())).await;
+            }
+            _ => {
+                anyhow::ensure!(!self.change.yes, "--yes needs --move or --remove to say what to do");
+                let diagnose = |snapshot: Snapshot<'_>| {
+                    let subjects = question.subjects(snapshot)?;
+                    Ok(rules::diagnose(&Scene::new(snapshot, &subjects.installs(snapshot)?, &subjects)))
+                };
+                return session.diagnose(diagnose).await;
+            }
+        };
+        let is_selected = self.app.is_some() || self.all || session.hints().selector.is_some();
+        self.change.require_selection(is_selected)?;
+        let mut choice = session.collect(|snapshot| job.candidates(snapshot, question)).await?;
+        let picks = !is_selected && !self.change.dry_run && session.is_interactive() && !choice.strays.is_empty();
+        if picks {
+            let labels: Vec<String> = choice.strays.iter().map(|stray| stray.label.clone()).collect();
+            let picked = session.choose(&format!("Which to {}?", job.verb()), &labels)?;
+            if picked.is_empty() {
+                session.note("Nothing was picked, so nothing was changed.");
+                return Ok(Exit::Found);
+            }
+            choice.strays = picked.iter().filter_map(|&position| choice.strays.get(position).cloned()).collect();
+        }
+        let selection = if is_selected || picks { Vec::new() } else { vec!["--all".to_owned()] };
+        let analyse = |snapshot: Snapshot<'_>, stage: Stage<'_>| {
+            Ok(Analysis { selection: selection.clone(), ..job.analyse(snapshot, &choice, stage)? })
+        };
+        session.remedy(&self.change, analyse).await
+    }
+}

@@ -1,0 +1,89 @@
+//! Which objects a move or a removal applies to. It is settled once, so that no later look can widen it.
+
+use anyhow::bail;
+use argo_insight::{installs, split_app_argument};
+use argo_model::text::{count, list};
+use argo_model::{Application, KindView, ObjectRef, kinds};
+use argo_snapshot::{Gap, Snapshot};
+
+use super::Job;
+use crate::held::Held;
+use crate::scene::{Scene, has_status};
+use crate::selection::{ArgoKind, Question};
+
+pub(crate) struct Choice {
+    pub(crate) strays: Vec<Candidate>,
+    /// The kinds that could not be listed in full.
+    pub(super) unseen: Vec<(String, Gap)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Candidate {
+    pub(super) object: ObjectRef,
+    /// Its line in a list to pick from.
+    pub(crate) label: String,
+}
+
+impl Job {
+    /// The object that was named, or else everything that no Argo CD looks at.
+    pub(crate) fn candidates(self, snapshot: Snapshot<'_>, mut question: Question<'_>) -> anyhow::Result<Choice> {
+        if self == Self::Remove && question.name.is_some() {
+            // Otherwise running the command twice would go on to delete a project of the same name.
+            question.kind.get_or_insert(ArgoKind::Application);
+        }
+        let subjects = question.matches(snapshot)?;
+        let installs = subjects.installs(snapshot)?;
+        let scene = Scene::new(snapshot, &installs, &subjects);
+        let mut strays = self.strays(&scene);
+        if let Some(name) = question.name {
+            if subjects.is_empty() {
+                let moved = if self == Self::Remove { None } else { already_moved(snapshot, name)? };
+                strays.push(plain(moved.ok_or_else(|| question.miss(snapshot, name))?));
+            } else if self == Self::Remove || strays.is_empty() {
+                strays = subjects.all().map(|(object, _)| plain(object)).collect();
+            }
+            let is_original =
+                |stray: &&Candidate| installs.at_home(&stray.object.namespace).is_none() || self == Self::Remove;
+            let mut names: Vec<String> =
+                strays.iter().filter(is_original).map(|stray| stray.object.qualified_name()).collect();
+            names.sort();
+            names.dedup();
+            if names.len() > 1 {
+                bail!("{name} could be any of {}; name one as NAMESPACE/NAME", list(names, 5));
+            }
+        }
+        Ok(Choice { strays, unseen: subjects.unseen.clone() })
+    }
+
+    fn strays(self, scene: &Scene<'_>) -> Vec<Candidate> {
+        let is_unfinished = |app: &Application| self != Self::Remove && Held::on(&app.metadata).is_some();
+        let apps = scene.subjects.apps.iter().filter(|app| scene.is_stray(app) || is_unfinished(app)).map(|app| {
+            let state = match app.status.resources.len() {
+                _ if is_unfinished(app) => "move unfinished".to_owned(),
+                _ if app.metadata.is_terminating() => "being deleted".to_owned(),
+                _ if !has_status(app) => "no status".to_owned(),
+                listed => count(listed, "resource"),
+            };
+            Candidate { object: app.reference(), label: format!("{} ({state})", app.reference()) }
+        });
+        let sets = scene.subjects.sets.iter().filter(|set| scene.is_stray_set(set)).map(|set| plain(set.reference()));
+        let projects = scene.subjects.projects.iter().filter(|project| scene.is_stray_project(project));
+        apps.chain(sets).chain(projects.map(|project| plain(project.reference()))).collect()
+    }
+}
+
+fn plain(object: ObjectRef) -> Candidate {
+    Candidate { label: object.to_string(), object }
+}
+
+/// The name of an Application that has gone, if one of that name is at home: an earlier run has got that far.
+fn already_moved(snapshot: Snapshot<'_>, argument: &str) -> anyhow::Result<Option<ObjectRef>> {
+    let (Some(namespace), name) = split_app_argument(snapshot, argument)? else { return Ok(None) };
+    for install in installs(snapshot)?.iter() {
+        let copy = snapshot.get::<Application>(&install.home, name)?;
+        if copy.is_some_and(|copy| Held::on(&copy.metadata).is_none_or(|held| held.from == namespace)) {
+            return Ok(Some(kinds::APPLICATION.object(namespace, name)));
+        }
+    }
+    Ok(None)
+}

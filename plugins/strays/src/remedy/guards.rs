@@ -1,0 +1,98 @@
+//! Where a stray may go, and the reasons to leave it where it is.
+
+use std::collections::BTreeSet;
+
+use argo_insight::{Basis, Install, Parent};
+use argo_model::{Kind, Meta, ObjectRef, names};
+use argo_plan::Plan;
+use argo_report::Fix;
+use argo_snapshot::{Gap, Read};
+
+use crate::difference::Compare;
+use crate::portrait::command;
+use crate::rules;
+use crate::scene::Scene;
+
+/// The Argo CD that a stray is to go to: the one named, else the one that last watched it, else the only one.
+pub(super) fn new_home<'a>(scene: &Scene<'a>, last_seen_in: &str) -> Read<&'a Install<'a>> {
+    let last = scene.installs.at_home(last_seen_in).filter(|_| scene.snapshot.hints().argocd_namespace.is_none());
+    let install = last.map_or_else(|| scene.installs.primary(), Ok)?;
+    if install.basis > Basis::Settings && scene.installs.unseen.is_none() && !scene.is_files_only() {
+        return Err(Gap::failed(format_args!("there is no Argo CD in namespace {} to move anything to", install.home)));
+    }
+    Ok(install)
+}
+
+/// Whoever would put the object back, as a reason to refuse. `refusal` words that for a parent.
+pub(super) fn keeper(
+    scene: &Scene<'_>,
+    object: &ObjectRef,
+    meta: &Meta,
+    refusal: impl Fn(&Parent<'_>) -> Option<Fix>,
+) -> Read<Option<Fix>> {
+    Ok(match scene.installs.parent_of(scene.snapshot, object, meta) {
+        Ok(Some(parent)) => parent.declares(object).then(|| refusal(&parent)).flatten(),
+        Ok(None) => meta.controller().map(|owner| {
+            Fix::new(format!(
+                "{} controls {object} and would put it back. Change it there.",
+                owner.reference(&meta.namespace)
+            ))
+        }),
+        Err(gap) if gap.is_pending() => return Err(gap),
+        Err(gap) => {
+            Some(Fix::new(format!("{object} has a parent that may put it back, and that could not be read: {gap}.")))
+        }
+    })
+}
+
+/// Why an object may not be recreated in `home`, if there is a reason. `arriving` is what this plan creates there.
+pub(super) fn obstacle(
+    scene: &Scene<'_>,
+    kind: &Kind,
+    meta: &Meta,
+    home: &str,
+    is_taken: bool,
+    arriving: &mut BTreeSet<ObjectRef>,
+) -> Read<Option<Fix>> {
+    let object = kind.object(&meta.namespace, &meta.name);
+    if meta.is_terminating() {
+        let reason = format!("{object} is being deleted, so it is not moved. To finish that and keep any workload:");
+        return Ok(Some(Fix::new(reason).command(command(&object, "--remove"))));
+    }
+    if let Some(refusal) = keeper(scene, &object, meta, |parent| Some(rules::parent_fix(parent, &object, home)))? {
+        return Ok(Some(refusal));
+    }
+    let namesake = kind.object(home, &meta.name);
+    if is_taken {
+        let differences = scene.snapshot.ask(Compare {
+            kind: kind.clone(),
+            stray: object.clone(),
+            other_namespace: home.to_owned(),
+        })?;
+        let lines: Vec<String> = differences.iter().map(ToString::to_string).collect();
+        let how = if lines.is_empty() {
+            "Their specs are the same"
+        } else {
+            "Carry over any of these differences that was meant"
+        };
+        let refusal =
+            Fix::new(format!("Moving {object} would overwrite {namesake}. {how}, and delete the copy instead."));
+        return Ok(Some(Fix {
+            snippet: (!lines.is_empty()).then(|| lines.join("\n")),
+            ..refusal.command(command(&object, "--remove"))
+        }));
+    }
+    Ok((!arriving.insert(namesake.clone())).then(|| {
+        Fix::new(format!("Several strays would become {namesake}. Move one of them by name."))
+            .command(command(&object, "--move"))
+    }))
+}
+
+/// Says if a Helm release will bring the object back.
+pub(super) fn note_release(object: &ObjectRef, meta: &Meta, plan: &mut Plan) {
+    if let Some(release) = meta.annotation(names::HELM_RELEASE_NAME) {
+        plan.note(format!(
+            "The Helm release {release} will create {object} again at its next upgrade; change the chart too."
+        ));
+    }
+}

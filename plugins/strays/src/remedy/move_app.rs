@@ -1,0 +1,216 @@
+//! The first half of an Application's move: an inert copy at home takes over the marks, and the original goes.
+//!
+//! Each step is planned from what exists now, so a run that was killed is continued by the next. `finish.rs` has the
+//! second half.
+
+use std::collections::BTreeSet;
+
+use argo_insight::{Install, Permits};
+use argo_model::text::{count, list};
+use argo_model::{AppProject, Application, KindView, ObjectRef, kinds, names};
+use argo_plan::{Action, Change, Check, Plan, Risk, Step, Target, Undo, Until, annotation_path};
+use argo_report::Fix;
+use argo_snapshot::{Read, ReadExt};
+use serde_json::json;
+
+use super::Handover;
+use super::guards::{new_home, note_release, obstacle};
+use super::marks::hand_over;
+use super::original::{AUTOMATED, Original};
+use super::steps::{delete_alone, pause};
+use crate::held::{self, Held};
+use crate::portrait::{command, origin, place};
+use crate::resources::{Resources, instance_of};
+use crate::scene::Scene;
+
+pub(super) fn plan(
+    scene: &Scene<'_>,
+    app: &Application,
+    handover: Handover,
+    arriving: &mut BTreeSet<ObjectRef>,
+    plan: &mut Plan,
+) -> Read<()> {
+    if let Some(held) = Held::on(&app.metadata).filter(|_| scene.installs.at_home(&app.metadata.namespace).is_some()) {
+        return resume(scene, app, &held, plan);
+    }
+    if !is_movable(scene, app)? {
+        return Ok(());
+    }
+    let install = new_home(scene, &app.status.controller_namespace)?;
+    let namesake = scene.snapshot.get::<Application>(&install.home, &app.metadata.name);
+    let project = scene.snapshot.get::<AppProject>(&install.home, app.spec.project_name());
+    let original = Original::read(scene.snapshot, &kinds::APPLICATION, &app.metadata);
+    let resources = Resources::of(scene.snapshot, install, app);
+    let namesake = namesake?;
+    if namesake.is_some_and(|copy| Held::on(&copy.metadata).is_some_and(|held| held.uid == app.metadata.uid)) {
+        // Its copy is among the subjects too, and the rest of the move is planned from that.
+        return Ok(());
+    }
+    let (original, resources) = (original?, resources?);
+    let has_project = project.if_readable()?.is_none_or(|project| project.is_some())
+        || arriving.contains(&kinds::APP_PROJECT.object(&install.home, app.spec.project_name()));
+    let refusal = obstacle(scene, &kinds::APPLICATION, &app.metadata, &install.home, namesake.is_some(), arriving)?
+        .or_else(|| unready(app, install, has_project))
+        .or_else(|| match handover {
+            Handover::Patch => unreadable(app, &resources),
+            Handover::Sync => unsafe_to_sync(app, original),
+        });
+    if let Some(refusal) = refusal {
+        plan.refuse(refusal);
+        return Ok(());
+    }
+
+    let deployed = app.status.last_deployment().filter(|_| handover == Handover::Sync);
+    let mut held = Held::new(&app.metadata);
+    held.instance = instance_of(app, install);
+    held.finalizers =
+        app.metadata.finalizers.iter().filter(|held| names::is_cascade_finalizer(held)).cloned().collect();
+    held.automated = original.automated.clone();
+    held.revisions = deployed.map(|deployed| deployed.all_revisions().to_vec()).unwrap_or_default();
+    let changes = vec![Change::clear(AUTOMATED), Change::put(annotation_path(held::ANNOTATION), held.to_json())];
+    let mut copy = original.copy(&kinds::APPLICATION, &app.metadata, install, changes).details([
+        format!("project:     {}", app.spec.project_name()),
+        format!("source:      {}", origin(app)),
+        format!("destination: {}", place(app)),
+    ]);
+    copy.summary.push_str(", with no auto-sync and no finalizer");
+    let target = copy.target.clone();
+    plan.push(copy);
+    retire(scene, install, Some(app), &held, &resources, &target, plan);
+    plan.steps.extend(sync(app, &held, &target));
+    plan.push(Step::refresh(target));
+
+    if app.spec.auto_sync().is_some() {
+        plan.note(format!(
+            "Auto-sync of {} comes back only if it is then Synced, so nothing is deployed.",
+            app.metadata.name
+        ));
+    }
+    if original.uses_own_name {
+        plan.note(format!("{} uses $ARGOCD_APP_NAME, which changes from {} to {0}.", app.metadata.name, held.instance));
+    }
+    note_release(&app.reference(), &app.metadata, plan);
+    Ok(())
+}
+
+/// Unwatched, or in a namespace that its project does not accept.
+fn is_movable(scene: &Scene<'_>, app: &Application) -> Read<bool> {
+    let home = &scene.installs.for_app(app).home;
+    if scene.is_stray(app) || app.metadata.namespace == *home {
+        return Ok(scene.is_stray(app));
+    }
+    let project = scene.snapshot.get::<AppProject>(home, app.spec.project_name())?;
+    Ok(project.is_some_and(|project| !project.permits_app_namespace(&app.metadata.namespace, home)))
+}
+
+/// Plans what is left of a move, given its copy.
+fn resume(scene: &Scene<'_>, copy: &Application, held: &Held, plan: &mut Plan) -> Read<()> {
+    let install = scene.installs.for_app(copy);
+    let original = scene.snapshot.get::<Application>(&held.from, &copy.metadata.name)?;
+    let original = original.filter(|original| original.metadata.uid == held.uid);
+    let entries = original.into_iter().flat_map(|original| &original.status.resources);
+    let resources = Resources::marked_by(scene.snapshot, install, copy, &held.instance, entries)?;
+    if let Some(refusal) =
+        original.filter(|_| held.revisions.is_empty()).and_then(|original| unreadable(original, &resources))
+    {
+        plan.refuse(refusal);
+        return Ok(());
+    }
+    let target = Target::of(copy);
+    retire(scene, install, original, held, &resources, &target, plan);
+    if copy.operation.is_none() && copy.status.operation_state.is_none() {
+        plan.steps.extend(sync(copy, held, &target));
+    }
+    plan.push(Step::refresh(target));
+    Ok(())
+}
+
+/// Hands the original's resources over, then deletes it. Its status is the only list of them, so it goes last.
+fn retire(
+    scene: &Scene<'_>,
+    install: &Install<'_>,
+    original: Option<&Application>,
+    held: &Held,
+    resources: &Resources<'_>,
+    copy: &Target,
+    plan: &mut Plan,
+) {
+    let Some(original) = original else { return };
+    if scene.installs.attention(original, scene.now).watcher().is_some() {
+        plan.push(pause(Target::of(original)));
+    }
+    if held.revisions.is_empty() && held.instance != copy.name {
+        let marked = resources.marked.iter();
+        plan.steps.extend(
+            marked
+                .map(|resource| hand_over(&install.tracking, resource, resources.context, &held.instance, &copy.name)),
+        );
+    }
+    // The controller gives the copy its hook finalizers, so no hook is lost.
+    let (strips, delete) = delete_alone(&kinds::APPLICATION, &original.metadata, false);
+    plan.steps.extend(strips);
+    plan.push(delete.after_undo(pause(copy.clone())));
+}
+
+/// The steps that have Argo CD apply the deployed commit again, without hooks, if the move is by sync.
+fn sync(app: &Application, held: &Held, copy: &Target) -> Vec<Step> {
+    let Some(first) = held.revisions.first() else { return Vec::new() };
+    // An operation does not inherit the Application's options, and this one would refuse the old marks.
+    let options: Vec<_> =
+        app.spec.sync_options().iter().filter(|option| *option != "FailOnSharedResource=true").collect();
+    let mut request = json!({"syncStrategy": {"apply": {}}, "syncOptions": options});
+    if app.spec.sources.is_empty() {
+        request["revision"] = json!(first);
+    } else {
+        request["revisions"] = json!(held.revisions);
+    }
+    let operation = json!({"initiatedBy": {"username": "kubectl-argo-strays"}, "sync": request});
+    let summary = format!("Sync {} to the deployed {}, without hooks", copy.reference(), list(&held.revisions, 3));
+    let start = Step::patch(summary, copy.clone(), [Change::replace("/operation", None::<bool>, operation)])
+        .risk(
+            Risk::Delete,
+            ["any change made by hand to its resources, and any value that a chart generates".to_owned()],
+        )
+        .undo(Undo::Impossible("the resources keep their new marks until the original syncs".to_owned()));
+    let phase = "/status/operationState/phase";
+    let ended = vec![Check::absent("/operation"), Check::one_of(phase, ["Succeeded", "Failed", "Error"])];
+    let until = Until::Holds { all: ended, then: vec![Check::is(phase, "Succeeded")] };
+    vec![start, Step::new("Wait for that sync", copy.clone(), Action::Await(until))]
+}
+
+/// Why the copy could never be compared.
+fn unready(app: &Application, install: &Install<'_>, has_project: bool) -> Option<Fix> {
+    let (object, project, home) = (app.reference(), app.spec.project_name(), &install.home);
+    if !has_project {
+        let reason = format!(
+            "{object} needs the project {project}, which is not in {home}. Move or create that first, or correct spec.project."
+        );
+        return Some(Fix::new(reason));
+    }
+    app.is_paused().then(|| {
+        Fix::new(format!("{object} is paused, so its copy would never be compared. If the pause is no longer meant:"))
+            .command(format!("kubectl annotate {} {}-", object.kubectl_arguments(), names::SKIP_RECONCILE))
+    })
+}
+
+fn unreadable(app: &Application, resources: &Resources<'_>) -> Option<Fix> {
+    let (gap, unread) = (resources.gap.as_ref()?, count(resources.unread.len(), "resource"));
+    let reason = format!("{unread} of {} cannot be handed over: {gap}. Or have Argo CD do it:", app.reference());
+    Some(Fix::new(reason).command(command(&app.reference(), "--move --by-sync")))
+}
+
+fn unsafe_to_sync(app: &Application, original: &Original) -> Option<Fix> {
+    let reason = match app.status.last_deployment() {
+        None if app.status.resources.is_empty() => return None,
+        None => "it has no history that names the deployed commit",
+        Some(_) if !original.sources_are_deployed => "its source has been edited since the last sync",
+        Some(_) if original.uses_own_name => "it uses $ARGOCD_APP_NAME, which a move changes",
+        Some(_) if app.spec.has_sync_option("Replace=true") || app.spec.has_sync_option("Force=true") => {
+            "its sync options replace resources"
+        }
+        Some(_) => return None,
+    };
+    let reason =
+        format!("A sync could change the workload of {}, since {reason}. Move it without one:", app.reference());
+    Some(Fix::new(reason).command(command(&app.reference(), "--move")))
+}

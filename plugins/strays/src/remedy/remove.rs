@@ -1,0 +1,118 @@
+//! Deleting a stray, and nothing with it.
+
+use std::collections::BTreeSet;
+
+use argo_cli::Analysis;
+use argo_insight::Parent;
+use argo_model::{Application, KindView, ObjectRef, kinds};
+use argo_plan::{Plan, Risk, Step, Target};
+use argo_report::Fix;
+use argo_snapshot::Read;
+
+use super::guards::{keeper, note_release};
+use super::marks::hand_over;
+use super::steps::{delete_alone, pause};
+use crate::resources::{Resources, instance_of};
+use crate::rules;
+use crate::scene::Scene;
+
+pub(super) fn plan(scene: &Scene<'_>, analysis: &mut Analysis) -> Read<()> {
+    let Analysis { diagnosis, plan, .. } = analysis;
+    let subjects = scene.subjects;
+    let leaving: BTreeSet<ObjectRef> = subjects.all().map(|(object, _)| object).collect();
+    let mut reads = Vec::new();
+    // Parents go first, so that none can put a child back.
+    for &set in &subjects.sets {
+        reads.push(may_remove(scene, set, scene.is_stray_set(set), &leaving, plan).map(|may| {
+            let (strips, delete) = delete_alone(&kinds::APPLICATION_SET, &set.metadata, true);
+            let children: Vec<_> =
+                set.status.resources.iter().map(|app| app.reference()).filter(|app| !leaving.contains(app)).collect();
+            let delete = if children.is_empty() {
+                delete
+            } else {
+                delete.risk(Risk::Orphan, children.iter().map(ToString::to_string))
+            };
+            plan.steps.extend(strips.into_iter().chain([delete]).filter(|_| may));
+        }));
+    }
+    for &app in &subjects.apps {
+        // A watched Application is only ever here by name, so every finding is about it.
+        let has_fault = diagnosis.findings.iter().any(|finding| finding.code != rules::MOVE_UNFINISHED.name);
+        let resources = Resources::of(scene.snapshot, scene.installs.for_app(app), app);
+        let may = may_remove(scene, app, scene.is_stray(app) || has_fault, &leaving, plan);
+        reads.push(may.and_then(|may| if may { remove_app(scene, app, resources?, plan) } else { Ok(()) }));
+    }
+    for &project in &subjects.projects {
+        reads.push(may_remove(scene, project, scene.is_stray_project(project), &leaving, plan).map(|may| {
+            let (strips, delete) = delete_alone(&kinds::APP_PROJECT, &project.metadata, true);
+            plan.steps.extend(strips.into_iter().chain([delete]).filter(|_| may));
+        }));
+    }
+    reads.into_iter().collect()
+}
+
+/// Whether the object may go. If not, the plan is refused.
+fn may_remove<T: KindView>(
+    scene: &Scene<'_>,
+    stray: &T,
+    is_stray: bool,
+    leaving: &BTreeSet<ObjectRef>,
+    plan: &mut Plan,
+) -> Read<bool> {
+    let object = stray.reference();
+    let declared = |parent: &Parent<'_>| {
+        let reason = format!(
+            "{} declares {object} and would put it back. Remove it from {}.",
+            parent.reference(),
+            parent.location()
+        );
+        (!leaving.contains(&parent.reference())).then(|| Fix::new(reason))
+    };
+    let refusal = if is_stray {
+        keeper(scene, &object, stray.meta(), declared)?
+    } else {
+        Some(Fix::new(format!("{object} is not known to be a stray, so it is left alone.")))
+    };
+    let may = refusal.is_none();
+    plan.refusals.extend(refusal);
+    note_release(&object, stray.meta(), plan);
+    Ok(may)
+}
+
+fn remove_app(scene: &Scene<'_>, app: &Application, resources: Resources<'_>, plan: &mut Plan) -> Read<()> {
+    let install = scene.installs.for_app(app);
+    let is_watched = scene.installs.attention(app, scene.now).watcher().is_some();
+    let overlaps = if is_watched { rules::overlaps(scene)? } else { Vec::new() };
+    let heir_of = |resource: &ObjectRef| {
+        let claimants =
+            overlaps.iter().filter(|overlap| overlap.resources.contains(resource)).flat_map(|overlap| &overlap.apps);
+        claimants
+            .copied()
+            .find(|other| other.metadata.uid != app.metadata.uid && scene.installs.for_app(other).home == install.home)
+    };
+    plan.steps.extend(is_watched.then(|| pause(Target::of(app))));
+    let (mut orphans, mut refreshes) = (Vec::new(), Vec::new());
+    for resource in &resources.marked {
+        let Some(heir) = heir_of(&resource.reference) else {
+            orphans.push(resource.reference.to_string());
+            continue;
+        };
+        plan.push(hand_over(
+            &install.tracking,
+            resource,
+            resources.context,
+            &instance_of(app, install),
+            &heir.instance_name(&install.home),
+        ));
+        let refresh = Step::refresh(Target::of(heir));
+        refreshes.extend((!refreshes.contains(&refresh)).then_some(refresh));
+    }
+    orphans.extend(resources.unread.iter().map(|resource| format!("{resource} (not checked)")));
+    plan.notes
+        .extend(resources.gap.map(|gap| format!("Not all resources of {} could be read: {gap}.", app.metadata.name)));
+    let (strips, delete) = delete_alone(&kinds::APPLICATION, &app.metadata, true);
+    plan.steps.extend(strips);
+    plan.push(if orphans.is_empty() { delete } else { delete.risk(Risk::Orphan, orphans) });
+    plan.steps.extend(refreshes);
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! A watched Application whose destination is not registered.
+
+use argo_insight::{Clusters, Install};
+use argo_model::failure::Failure;
+use argo_model::text::{list, near_matches};
+use argo_model::{Application, KindView, names};
+use argo_report::{Code, Diagnosis, Finding, Fix};
+use argo_snapshot::{Read, ReadExt};
+
+use super::{gather, grouped};
+use crate::portrait::{Fate, portraits, references, subject};
+use crate::scene::Scene;
+
+const CLUSTER_NOT_REGISTERED: Code = Code::error("cluster-not-registered");
+
+pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Finding>> {
+    let mut reads = Vec::new();
+    for (home, apps) in grouped(scene.watched().map(|(app, install)| (&install.home, app))) {
+        let Some(install) = scene.installs.at_home(home) else { continue };
+        let read = Clusters::of(scene.snapshot, home);
+        let is_unjudged =
+            |app: &&Application| !app.spec.destination.is_in_cluster() && app.status.sync.status.is_none();
+        if let Some(gap) = read.as_ref().err().filter(|_| apps.iter().any(is_unjudged)) {
+            diagnosis.skip("destinations", gap);
+        }
+        let clusters = read.if_readable()?;
+        let lost = apps.into_iter().filter(|app| is_unregistered(scene, install, clusters.as_ref(), app));
+        let groups = grouped(lost.map(|app| (app.spec.destination.cluster(), app)));
+        reads.extend(groups.values().map(|apps| finding(scene, install, clusters.as_ref(), apps)));
+    }
+    gather(reads)
+}
+
+/// The Secrets outrank the controller's condition, which may be stale. Files, though, may hold only some of them.
+fn is_unregistered(
+    scene: &Scene<'_>,
+    install: &Install<'_>,
+    clusters: Option<&Clusters<'_>>,
+    app: &Application,
+) -> bool {
+    let destination = &app.spec.destination;
+    match clusters {
+        _ if is_disabled(install, app) => true,
+        Some(clusters) if clusters.complete(destination).is_some() => false,
+        Some(_) if !scene.is_files_only() => true,
+        _ => complaint(app).is_some(),
+    }
+}
+
+fn is_disabled(install: &Install<'_>, app: &Application) -> bool {
+    app.spec.destination.is_in_cluster() && install.setting("cluster.inClusterEnabled") == Some("false")
+}
+
+fn complaint(app: &Application) -> Option<&str> {
+    let mut messages = app.status.conditions.iter().map(|condition| condition.message.as_str());
+    messages.find(|message| matches!(Failure::of(message), Failure::ClusterNotRegistered { .. }))
+}
+
+fn finding(
+    scene: &Scene<'_>,
+    install: &Install<'_>,
+    clusters: Option<&Clusters<'_>>,
+    apps: &[&Application],
+) -> Read<Option<Finding>> {
+    let Some(first) = apps.first() else { return Ok(None) };
+    let (destination, home, subject) = (&first.spec.destination, &install.home, subject(apps));
+    let summary = match destination.cluster() {
+        "" => format!("Nothing syncs {subject}: spec.destination names no cluster."),
+        cluster => format!("Nothing syncs {subject}: the destination {cluster} is not registered with Argo CD."),
+    };
+    let by_name = destination.server.is_empty();
+    let (field, own) = if by_name { ("name", names::IN_CLUSTER_NAME) } else { ("server", names::IN_CLUSTER_SERVER) };
+    let registered = clusters.map(Clusters::all).unwrap_or_default().iter();
+    let known: Vec<&str> =
+        registered.map(|cluster| if by_name { &*cluster.name } else { &*cluster.server }).chain([own]).collect();
+    let near = near_matches(destination.cluster(), known.iter().copied());
+    let cause = if is_disabled(install, first) {
+        "cluster.inClusterEnabled is false in argocd-cm.".to_owned()
+    } else if clusters.is_none() {
+        format!("The controller says: {}", complaint(first).unwrap_or_default())
+    } else if near.is_empty() {
+        format!("No cluster Secret in {home} has that {field}. It knows {}.", list(&known, 5))
+    } else {
+        format!("No cluster Secret in {home} has that {field}. Near it: {}.", list(near, 3))
+    };
+    Ok(Some(
+        Finding::new(CLUSTER_NOT_REGISTERED, first.reference(), summary)
+            .evidence(cause)
+            .facts(portraits(scene, apps, Fate::Abandoned)?)
+            .related(references(apps))
+            .fix(Fix::new(format!("Correct spec.destination.{field}, or register the cluster with `argocd cluster add`. Auto-sync then starts."))),
+    ))
+}

@@ -1,0 +1,143 @@
+//! Two Applications that list the same resource in the same cluster.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{BuildHasher, RandomState};
+
+use argo_insight::Clusters;
+use argo_model::application::ManagedResource;
+use argo_model::failure::Failure;
+use argo_model::text::{count, list};
+use argo_model::{Application, KindView, ObjectRef};
+use argo_report::{Code, Diagnosis, Finding, Fix};
+use argo_snapshot::{Gap, Read, ReadExt};
+
+use crate::portrait::{command, names_of, references};
+use crate::scene::Scene;
+
+const DUPLICATE_CLAIM: Code = Code::warning("duplicate-claim");
+
+/// Some Applications, and the resources that each of them lists.
+pub(crate) struct Overlap<'a> {
+    pub(crate) apps: Vec<&'a Application>,
+    pub(crate) resources: Vec<ObjectRef>,
+}
+
+pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Finding>> {
+    if scene.subjects.fleet.is_none() && scene.watched().any(|(app, _)| !app.status.resources.is_empty()) {
+        diagnosis.skip("claims by other Applications", &Gap::unavailable("only a survey of them all shows every one"));
+    }
+    Ok(overlaps(scene)?.iter().filter_map(finding).collect())
+}
+
+/// Every overlap that involves an Application that is being judged.
+pub(crate) fn overlaps<'a>(scene: &Scene<'a>) -> Read<Vec<Overlap<'a>>> {
+    let apps = contenders(scene)?;
+    let mut registered = HashMap::new();
+    for install in scene.installs.iter().filter(|_| !apps.is_empty()) {
+        registered
+            .insert(&install.home, Clusters::of(scene.snapshot, &install.home).if_readable()?.unwrap_or_default());
+    }
+    let server_of = |app: &Application| {
+        let completed = registered
+            .get(&scene.installs.for_app(app).home)
+            .and_then(|clusters| clusters.complete(&app.spec.destination));
+        completed.map_or_else(|| app.spec.destination.to_string(), |destination| destination.server)
+    };
+    let servers: Vec<String> = apps.iter().map(|app| server_of(app)).collect();
+
+    // A fleet has some 200,000 claims, so only their hashes are sorted, and the rare repeats looked at in full.
+    let claims = || {
+        let numbered = apps.iter().zip(&servers).enumerate();
+        numbered.flat_map(|(number, (app, server))| claims_of(app).map(move |entry| (number, server, entry)))
+    };
+    let hasher = RandomState::new();
+    let hash = |server: &String, entry: &ManagedResource| {
+        hasher.hash_one((server, &entry.kind, &entry.namespace, &entry.name))
+    };
+    let mut hashes: Vec<u64> = claims().map(|(_, server, entry)| hash(server, entry)).collect();
+    hashes.sort_unstable();
+    let repeated: BTreeSet<u64> = hashes.chunk_by(u64::eq).filter_map(|same| same.get(1).copied()).collect();
+    let mut claimants = BTreeMap::<(&String, ObjectRef), BTreeSet<usize>>::new();
+    if !repeated.is_empty() {
+        for (number, server, entry) in claims().filter(|(_, server, entry)| repeated.contains(&hash(server, entry))) {
+            claimants.entry((server, entry.reference())).or_default().insert(number);
+        }
+    }
+    let shared = claimants.into_iter().filter(|(_, numbers)| numbers.len() > 1);
+    let overlaps = super::grouped(shared.map(|((_, resource), numbers)| (numbers, resource))).into_iter();
+    let overlaps = overlaps.map(|(numbers, resources)| Overlap {
+        apps: numbers.into_iter().filter_map(|number| apps.get(number).copied()).collect(),
+        resources,
+    });
+    let judged: BTreeSet<_> = scene.apps.iter().map(|(app, _)| identity(app)).collect();
+    Ok(overlaps.filter(|overlap| overlap.apps.iter().any(|app| judged.contains(&identity(app)))).collect())
+}
+
+/// The watched Applications: all of them if they were read, else those judged and those that their warnings name.
+fn contenders<'a>(scene: &Scene<'a>) -> Read<Vec<&'a Application>> {
+    if let Some(fleet) = &scene.subjects.fleet {
+        let is_watched = |app: &&Application| scene.installs.attention(app, scene.now).watcher().is_some();
+        return Ok(fleet.iter().copied().filter(is_watched).collect());
+    }
+    let mut reads = Vec::new();
+    for (app, install) in scene.watched() {
+        reads.push(Ok(Some(app)));
+        for rival in rivals_named_by(app) {
+            let (namespace, name) = rival.split_once(['/', '_']).unwrap_or((&install.home, rival));
+            reads.push(scene.snapshot.get(namespace, name).if_readable().map(Option::flatten));
+        }
+    }
+    let found = reads.into_iter().filter_map(Result::transpose).map(|app| app.map(|app| (identity(app), app)));
+    let found = found.collect::<Read<BTreeMap<_, _>>>()?.into_values();
+    Ok(found.filter(|app| scene.installs.attention(app, scene.now).watcher().is_some()).collect())
+}
+
+fn identity(app: &Application) -> (&str, &str) {
+    (&app.metadata.namespace, &app.metadata.name)
+}
+
+/// Hooks come and go, and an entry with no status only bears a copied mark.
+fn claims_of(app: &Application) -> impl Iterator<Item = &ManagedResource> {
+    app.status.resources.iter().filter(|entry| !entry.hook && entry.status.is_some())
+}
+
+fn rivals_named_by(app: &Application) -> impl Iterator<Item = &str> {
+    app.status.conditions.iter().filter_map(|condition| match Failure::of(&condition.message) {
+        Failure::SharedResource { other_app, .. } => Some(other_app),
+        _ => None,
+    })
+}
+
+fn finding(Overlap { apps, resources }: &Overlap<'_>) -> Option<Finding> {
+    let (losers, holders): (Vec<&Application>, Vec<_>) =
+        apps.iter().partition(|app| rivals_named_by(app).next().is_some());
+    let blamed = losers.first().or(holders.first())?;
+    let what = match resources.as_slice() {
+        [only] => only.to_string(),
+        _ => count(resources.len(), "resource"),
+    };
+    let summary = format!("Applications {} each claim {what}.", names_of(apps));
+    let cascading: Vec<_> = holders.iter().copied().filter(|app| app.cascades()).collect();
+    let danger = (!cascading.is_empty()).then(|| {
+        let if_marked =
+            if losers.is_empty() { "whatever bears its mark" } else { "what is shared, since it holds the mark" };
+        format!("Deleting {} with kubectl would delete {if_marked}.", names_of(&cascading))
+    });
+    let is_twin = claims_of(blamed).count() == resources.len();
+    let remove = Fix::new("Delete the one that is not wanted. Its resources stay, and pass to the other.")
+        .command(command(&blamed.reference(), "--remove"));
+    Some(
+        Finding::new(DUPLICATE_CLAIM, blamed.reference(), summary)
+            .facts((resources.len() > 1).then(|| format!("They share {}.", list(resources, 5))))
+            .facts(
+                (!losers.is_empty()).then(|| {
+                    format!("{} has lost the tracking mark, and has a SharedResourceWarning.", names_of(&losers))
+                }),
+            )
+            .facts(danger)
+            .related(references(apps))
+            .related(resources.iter().cloned())
+            .fix(Fix::new("If both are wanted, declare each resource in only one of them."))
+            .fixes(is_twin.then_some(remove)),
+    )
+}

@@ -1,0 +1,31 @@
+//! A namespace that the controller watches and argocd-server does not.
+
+use argo_model::KindView;
+use argo_report::{Code, Diagnosis, Finding};
+use argo_snapshot::Read;
+
+use super::{enabling, grouped};
+use crate::portrait::{references, subject};
+use crate::scene::Scene;
+
+const HIDDEN_FROM_UI: Code = Code::info("hidden-from-ui");
+
+pub(super) fn check(scene: &Scene<'_>, _: &mut Diagnosis) -> Read<Vec<Finding>> {
+    let hidden = scene.watched().filter(|(app, install)| {
+        let namespace = &app.metadata.namespace;
+        *namespace != install.home && install.server.is_certain() && !install.server.covers(namespace)
+    });
+    let groups = grouped(hidden.map(|(app, _)| (&app.metadata.namespace, app)));
+    let findings = groups.iter().filter_map(|(namespace, apps)| {
+        let first = apps.first()?;
+        let install = scene.installs.for_app(first);
+        let summary = format!("The UI does not show {}: argocd-server's list leaves out {namespace}.", subject(apps));
+        Some(
+            Finding::new(HIDDEN_FROM_UI, first.reference(), summary)
+                .facts(enabling::facts(install, &install.server, namespace))
+                .related(references(apps))
+                .fix(enabling::fix(install, &install.server, namespace, "That changes no Application.")),
+        )
+    });
+    Ok(findings.collect())
+}

@@ -1,0 +1,52 @@
+//! An AppProject outside every Argo CD's namespace.
+
+use argo_insight::Basis;
+use argo_model::text::list;
+use argo_model::{AppProject, KindView};
+use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
+use argo_snapshot::{Read, ReadExt};
+
+use super::unwatched::{no_namespace, parent_fix};
+use super::{gather, grouped};
+use crate::portrait::{command, names_of, references};
+use crate::scene::{Scene, is_live};
+
+const PROJECT_MISPLACED: Code = Code::error("project-misplaced");
+
+pub(super) fn check(scene: &Scene<'_>, _: &mut Diagnosis) -> Read<Vec<Finding>> {
+    let users = grouped(scene.apps.iter().map(|&(app, _)| (app.spec.project_name(), app)));
+    gather(scene.subjects.projects.iter().map(|&project| {
+        let (reference, name) = (project.reference(), project.metadata.name.as_str());
+        if scene.lacks_namespace(&reference) {
+            return Ok(Some(no_namespace(scene, PROJECT_MISPLACED, reference)));
+        } else if !scene.is_stray_project(project) {
+            return Ok(None);
+        }
+        let install = scene.installs.likeliest();
+        let home = &install.home;
+        let parent = scene.installs.parent_of(scene.snapshot, &reference, &project.metadata).if_readable();
+        let real = scene.snapshot.get::<AppProject>(home, name).if_readable()?.flatten();
+        let users = users.get(name).filter(|_| real.is_none()).map_or(&[][..], Vec::as_slice);
+        let homes = list(scene.installs.iter().map(|install| &install.home), 5);
+        let summary = format!("{reference} has no effect: Argo CD reads projects only from {homes}.");
+        let fix = match parent?.flatten().filter(|parent| parent.declares(&reference)) {
+            Some(parent) => parent_fix(&parent, &reference, home),
+            None if !is_live(&project.metadata) => Fix::new(format!("Set metadata.namespace to {home}.")),
+            None if real.is_some() => Fix::new("Carry over any edit that was meant, then delete this copy.")
+                .command(command(&reference, "--remove")),
+            None => Fix::new(format!("Review it, since in {home} it grants real permissions, and move it."))
+                .command(command(&reference, "--move")),
+        };
+        let is_guess = install.basis == Basis::Assumed || scene.installs.unseen.is_some();
+        Ok(Some(
+            Finding::new(PROJECT_MISPLACED, reference, summary)
+                .severity(if users.is_empty() || is_guess { Severity::Warning } else { Severity::Error })
+                .likely_if(is_guess)
+                .facts(real.map(|real| format!("{} is the one in force.", real.reference())))
+                .facts((!users.is_empty()).then(|| format!("It is named by {}.", names_of(users))))
+                .evidence("Deleting it would delete nothing else.")
+                .related(references(users))
+                .fix(fix),
+        ))
+    }))
+}

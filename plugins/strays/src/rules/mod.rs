@@ -1,0 +1,110 @@
+//! The rules, and the report that they add up to.
+
+mod clusters;
+mod duplicates;
+mod enabling;
+mod hidden;
+mod misplaced;
+mod owners;
+mod paused;
+mod projects;
+mod shadows;
+mod unfinished;
+mod unwatched;
+mod unwatched_sets;
+
+use std::collections::BTreeMap;
+
+use argo_insight::Basis;
+use argo_model::text::{count, list};
+use argo_report::{Diagnosis, Finding, Rule, Section};
+use argo_snapshot::{Gap, Read};
+pub(crate) use duplicates::overlaps;
+use serde_json::json;
+pub(crate) use unfinished::MOVE_UNFINISHED;
+pub(crate) use unwatched::parent_fix;
+
+use crate::scene::Scene;
+
+/// A rule returns its findings, and notes in the diagnosis any part of its job that it could not do.
+type Check = fn(&Scene<'_>, &mut Diagnosis) -> Read<Vec<Finding>>;
+
+const RULES: &[Rule<Check>] = &[
+    Rule { name: "watched namespaces", check: unwatched::check },
+    Rule { name: "namespaces of ApplicationSets", check: unwatched_sets::check },
+    Rule { name: "shadow copies", check: shadows::check },
+    Rule { name: "misplaced projects", check: misplaced::check },
+    Rule { name: "projects", check: projects::check },
+    Rule { name: "destinations", check: clusters::check },
+    Rule { name: "pauses", check: paused::check },
+    Rule { name: "duplicate claims", check: duplicates::check },
+    Rule { name: "unfinished moves", check: unfinished::check },
+    Rule { name: "owners", check: owners::check },
+    Rule { name: "what the UI shows", check: hidden::check },
+];
+
+pub(crate) fn diagnose(scene: &Scene<'_>) -> Diagnosis {
+    let mut diagnosis = Diagnosis::new(all_clear(scene));
+    for (kind, gap) in &scene.subjects.unseen {
+        diagnosis.skip(kind, gap);
+    }
+    let was_found = scene.installs.iter().any(|install| install.basis <= Basis::Settings);
+    if let Some(gap) = &scene.installs.unseen {
+        // Another install could only clear a stray of blame, never make one.
+        diagnosis.skip("other installs", &gap.clone().optional());
+    } else if !was_found && !scene.is_files_only() {
+        let reason = "this cluster has neither an argocd-cm nor a controller, so it may be that nothing is watched";
+        diagnosis.skip("the install", &Gap::failed(reason));
+    }
+    for rule in RULES {
+        let found = (rule.check)(scene, &mut diagnosis);
+        diagnosis.record(rule.name, found);
+    }
+    diagnosis.sections.push(installs(scene));
+    diagnosis
+}
+
+fn all_clear(scene: &Scene<'_>) -> String {
+    let subjects = scene.subjects;
+    let counts = [
+        (subjects.apps.len(), "Application"),
+        (subjects.sets.len(), "ApplicationSet"),
+        (subjects.projects.len(), "AppProject"),
+    ];
+    let seen = list(counts.into_iter().filter(|(number, _)| *number > 0).map(|(number, kind)| count(number, kind)), 3);
+    if seen.is_empty() {
+        return "There is no Application, ApplicationSet or AppProject here.".to_owned();
+    }
+    let homes = list(scene.installs.iter().map(|install| &install.home), 5);
+    let is = if scene.installs.likeliest().basis == Basis::Assumed { "is taken to be" } else { "is" };
+    format!("No stray among {seen}. Argo CD {is} in {homes}.")
+}
+
+/// For scripts: each Argo CD, and what it watches besides its home.
+fn installs(scene: &Scene<'_>) -> Section {
+    let installs = scene.installs.iter().map(|install| {
+        json!({
+            "namespace": install.home,
+            "version": install.version,
+            "applicationNamespaces": install.applications.is_known.then_some(&install.applications.patterns),
+            "applicationSetNamespaces": install.application_sets.is_known.then_some(&install.application_sets.patterns),
+            "confidence": if install.applications.is_certain() { "certain" } else { "likely" },
+        })
+    });
+    Section::after("").data("installs", installs.collect::<Vec<_>>())
+}
+
+/// Gathers the victims of each cause, in a stable order. No group is empty.
+fn grouped<K: Ord, T>(items: impl IntoIterator<Item = (K, T)>) -> BTreeMap<K, Vec<T>> {
+    let mut groups = BTreeMap::<K, Vec<T>>::new();
+    for (cause, victim) in items {
+        groups.entry(cause).or_default().push(victim);
+    }
+    groups
+}
+
+/// The findings of several groups. All are tried before any gap is returned, so that they share a round of reads.
+fn gather(reads: impl IntoIterator<Item = Read<Option<Finding>>>) -> Read<Vec<Finding>> {
+    let reads: Vec<_> = reads.into_iter().collect();
+    reads.into_iter().filter_map(Result::transpose).collect()
+}

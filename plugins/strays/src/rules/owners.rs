@@ -1,0 +1,163 @@
+//! An object whose parent has gone or has dropped it, or that never had one.
+
+use std::collections::{HashMap, HashSet};
+
+use argo_insight::Parent;
+use argo_model::application::SyncStatus;
+use argo_model::text::{count, list};
+use argo_model::{Application, KindView, Meta, ObjectRef, kinds, names};
+use argo_report::{Code, Diagnosis, Finding, Fix};
+use argo_snapshot::{Gap, Read};
+
+use super::grouped;
+use crate::portrait::command;
+use crate::scene::{Scene, is_live};
+
+const PARENT_MISSING: Code = Code::warning("parent-missing");
+const DROPPED_BY_PARENT: Code = Code::warning("dropped-by-parent");
+const NO_OWNER: Code = Code::info("no-owner");
+
+/// Labels by which other GitOps tools claim an object.
+const OTHER_OWNERS: [&str; 2] = ["kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"];
+
+type Child<'a> = (ObjectRef, &'a Meta);
+
+pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Finding>> {
+    let exempt = exempt_from_notice(scene);
+    let (mut orphans, mut dropped, mut unowned) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut parents, mut prunable) = (HashMap::new(), HashMap::new());
+    for (object, meta) in scene.subjects.all() {
+        match scene.installs.parent_of(scene.snapshot, &object, meta) {
+            // One object saved by itself says nothing of its parent.
+            Ok(Some(Parent::Missing(_))) if scene.is_files_only() && scene.subjects.apps.len() < 2 => {
+                diagnosis.skip("parents", &Gap::unavailable("they are not in the files"));
+            }
+            Ok(Some(Parent::Missing(parent))) if !meta.is_terminating() => orphans.push((parent, (object, meta))),
+            Ok(Some(Parent::App(parent))) => {
+                let key = (&parent.metadata.namespace, &parent.metadata.name);
+                if prunable.entry(key).or_insert_with(|| to_be_pruned(parent)).contains(&object) {
+                    parents.insert(key, parent);
+                    dropped.push((key, (object, meta)));
+                }
+            }
+            Ok(None) if is_hand_made(meta) && !exempt.contains(&object) => unowned.push((maker(meta), (object, meta))),
+            Ok(_) => {}
+            Err(gap) => diagnosis.skip("parents", &gap),
+        }
+    }
+    let orphans =
+        grouped(orphans).into_iter().filter_map(|(parent, children)| parent_missing(scene, parent, &children));
+    let dropped =
+        grouped(dropped).into_iter().filter_map(|(key, children)| dropped_by_parent(parents.get(&key)?, &children));
+    let unowned = grouped(unowned).into_iter().filter_map(|(maker, objects)| no_owner(maker, &objects));
+    Ok(orphans.chain(dropped).chain(unowned).collect())
+}
+
+/// While a parent is Unknown it says that all its children require pruning, and so does a running hook.
+fn to_be_pruned(parent: &Application) -> HashSet<ObjectRef> {
+    let is_compared = matches!(parent.status.sync.status, Some(SyncStatus::Synced | SyncStatus::OutOfSync));
+    let entries = parent.status.resources.iter().filter(|entry| is_compared && entry.requires_pruning && !entry.hook);
+    entries.map(|entry| entry.reference()).collect()
+}
+
+/// Some root is always made by hand, Argo CD makes the default project itself, and a stray has a worse problem.
+fn exempt_from_notice(scene: &Scene<'_>) -> HashSet<ObjectRef> {
+    let is_parent = |app: &Application| {
+        app.status.resources.iter().any(|entry| {
+            entry.is(&kinds::APPLICATION) || entry.is(&kinds::APPLICATION_SET) || entry.is(&kinds::APP_PROJECT)
+        })
+    };
+    let apps = scene.apps.iter().filter(|(app, attention)| attention.watcher().is_none() || is_parent(app));
+    let sets = scene.subjects.sets.iter().filter(|set| !set.status.resources.is_empty() || scene.is_stray_set(set));
+    let projects = scene
+        .subjects
+        .projects
+        .iter()
+        .filter(|project| project.metadata.name == "default" || scene.is_stray_project(project));
+    let apps = apps.map(|(app, _)| app.reference());
+    apps.chain(sets.map(|set| set.reference())).chain(projects.map(|project| project.reference())).collect()
+}
+
+fn is_hand_made(meta: &Meta) -> bool {
+    is_live(meta)
+        && meta.owner_references.is_empty()
+        && meta.annotation(names::HELM_RELEASE_NAME).is_none()
+        && OTHER_OWNERS.iter().all(|label| meta.label(label).is_none())
+}
+
+/// The tool that wrote the spec first. The controller rewrites parts of it later.
+fn maker(meta: &Meta) -> Option<&str> {
+    let writers = meta.managers_of(&["spec"]).filter(|entry| entry.manager != "argocd-application-controller");
+    let applied = meta.annotation(names::LAST_APPLIED).map(|_| "kubectl apply");
+    writers.min_by_key(|entry| entry.time).map(|entry| entry.manager.as_str()).or(applied)
+}
+
+fn subject(children: &[Child<'_>]) -> String {
+    match children {
+        [(only, _)] => only.to_string(),
+        _ if children.iter().all(|(child, _)| child.is(&kinds::APPLICATION)) => count(children.len(), "Application"),
+        _ => count(children.len(), "object"),
+    }
+}
+
+fn about(code: Code, children: &[Child<'_>], summary: String) -> Option<Finding> {
+    let objects = || children.iter().map(|(child, _)| child.clone());
+    let listed = (children.len() > 1).then(|| format!("They are {}.", list(objects(), 8)));
+    Some(Finding::new(code, objects().next()?, summary).facts(listed).related(objects()))
+}
+
+fn parent_missing(scene: &Scene<'_>, parent: ObjectRef, children: &[Child<'_>]) -> Option<Finding> {
+    let summary = format!("The parent of {} is gone: there is no {parent}.", subject(children));
+    let finding = about(PARENT_MISSING, children, summary)?.likely_if(scene.is_files_only());
+    let finding = if parent.is(&kinds::APPLICATION_SET) {
+        finding
+            .evidence("An ownerReference names it, so the garbage collector will delete the child, and a finalizer its workload.")
+            .fix(Fix::new("To keep the child, remove metadata.ownerReferences from it now."))
+    } else {
+        finding
+            .evidence(
+                "The tracking mark names it. The child still works, but changes to its own manifest no longer arrive.",
+            )
+            .fix(Fix::new(format!("Recreate {parent}. It takes the child back as it is.")))
+    };
+    Some(finding.related([parent]))
+}
+
+fn dropped_by_parent(parent: &Application, children: &[Child<'_>]) -> Option<Finding> {
+    let summary =
+        format!("{} no longer declares {}, which its next prune will delete.", parent.reference(), subject(children));
+    let cascades = |(child, meta): &&Child<'_>| {
+        child.is(&kinds::APPLICATION_SET)
+            || child.is(&kinds::APPLICATION) && meta.finalizers.iter().any(|held| names::is_cascade_finalizer(held))
+    };
+    let doomed = list(children.iter().filter(cascades).map(|(child, _)| &child.name), 8);
+    let loss = if doomed.is_empty() {
+        "No workload would go with it.".to_owned()
+    } else {
+        format!("The workload of {doomed} would be deleted too.")
+    };
+    let keep_workload = match children {
+        [(only, _)] if only.is(&kinds::APPLICATION) => {
+            Some(Fix::new("Delete it, and keep its workload.").command(command(only, "--remove")))
+        }
+        _ => None,
+    };
+    Some(
+        about(DROPPED_BY_PARENT, children, summary)?
+            .evidence(format!("The parent's status says requiresPruning. {loss}"))
+            .related([parent.reference()])
+            .fix(Fix::new(format!("Put the manifest back in {}.", Parent::App(parent).location())))
+            .fixes(keep_workload)
+            .fix(Fix::new("If the removal was meant, sync the parent with pruning.")),
+    )
+}
+
+fn no_owner(maker: Option<&str>, objects: &[Child<'_>]) -> Option<Finding> {
+    let made = maker.map_or_else(String::new, |maker| format!(", made with {maker}"));
+    let summary = format!("Nothing in Git is known to declare {}{made}.", subject(objects));
+    Some(
+        about(NO_OWNER, objects, summary)?
+            .evidence("There is no tracking mark, ownerReference or Helm release, so a rebuild may not bring it back.")
+            .fix(Fix::new("Add the manifest to a parent's folder, which adopts it in place.")),
+    )
+}

@@ -1,0 +1,146 @@
+//! A watched Application whose project does not exist, or does not accept its namespace.
+
+use argo_insight::{Install, Permits};
+use argo_model::failure::{Denied, Failure};
+use argo_model::text::{list, near_matches, shell_quote};
+use argo_model::{AppProject, Application, KindView, names};
+use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
+use argo_snapshot::{Gap, Read, ReadExt, Scope};
+use serde_json::json;
+
+use super::grouped;
+use crate::portrait::{Fate, command, portraits, references, subject};
+use crate::scene::{Scene, is_live};
+
+const PROJECT_MISSING: Code = Code::error("project-missing");
+const SOURCE_NAMESPACE_DENIED: Code = Code::error("source-namespace-denied");
+
+pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Finding>> {
+    let groups = grouped(scene.watched().map(|(app, install)| ((&install.home, app.spec.project_name()), app)));
+    let mut reads = Vec::new();
+    for ((home, name), apps) in &groups {
+        let Some(install) = scene.installs.at_home(home) else { continue };
+        let project = scene.snapshot.get::<AppProject>(home, name).or_empty();
+        // Where the project cannot be seen, the controller's own complaint is what there is to go by.
+        let complains = |is_meant: fn(Failure<'_>) -> bool, app: &Application| {
+            app.status.conditions.iter().any(|condition| is_meant(Failure::of(&condition.message)))
+        };
+        let is_denied = |app: &Application| match &project {
+            Ok(Some(project)) => !project.permits_app_namespace(&app.metadata.namespace, home),
+            _ => complains(
+                |failure| matches!(failure, Failure::ProjectDenied { denied: Denied::SourceNamespace, .. }),
+                app,
+            ),
+        };
+        let denied = grouped(apps.iter().filter(|app| is_denied(app)).map(|&app| (&app.metadata.namespace, app)));
+        let known = project.clone().ok().flatten();
+        reads.extend(denied.values().map(|apps| source_denied(scene, install, known, apps)));
+
+        let is_reported =
+            || apps.iter().any(|app| complains(|failure| matches!(failure, Failure::ProjectMissing { .. }), app));
+        match project {
+            Ok(Some(_)) => {}
+            Err(gap) if gap.is_pending() => reads.push(Err(gap)),
+            Ok(None) if !scene.is_files_only() => reads.push(missing(scene, home, name, apps, true)),
+            _ if is_reported() => reads.push(missing(scene, home, name, apps, true)),
+            Ok(None) => match missing(scene, home, name, apps, false) {
+                Ok(None) if *name == "default" => {}
+                Ok(None) => diagnosis.skip(format!("project {name}"), &Gap::unavailable("it is not in the files")),
+                found => reads.push(found),
+            },
+            // A controller that has compared them all without complaint has found their project.
+            Err(gap) if apps.iter().all(|app| app.status.reconciled_at.is_some()) => {
+                diagnosis.skip("projects", &gap.optional())
+            }
+            Err(gap) => diagnosis.skip("projects", &gap),
+        }
+    }
+    super::gather(reads)
+}
+
+/// Files need not hold every project, so from them it takes a sign: a slip, a misplaced one, or a whole listing.
+fn missing(scene: &Scene<'_>, home: &str, name: &str, apps: &[&Application], is_proven: bool) -> Read<Option<Finding>> {
+    let Some(first) = apps.first() else { return Ok(None) };
+    let at_home = scene.snapshot.list::<AppProject>(&Scope::namespace(home)).if_readable();
+    let everywhere = scene.snapshot.list::<AppProject>(&Scope::all()).if_readable();
+    let portraits = portraits(scene, apps, Fate::HangsUntil("the project exists"))?;
+    let (at_home, everywhere) = (at_home?.unwrap_or_default(), everywhere?.unwrap_or_default());
+    let near = near_matches(name, at_home.iter().map(|project| project.metadata.name.as_str()));
+    let elsewhere: Vec<&AppProject> = everywhere.iter().filter(|project| project.metadata.name == name).collect();
+    let is_whole_listing = at_home.iter().any(|project| project.metadata.name == "default");
+    let is_slip = near.iter().any(|near| !near.contains(name)) && name != "default";
+    if !is_proven && !is_slip && elsewhere.is_empty() && !is_whole_listing {
+        return Ok(None);
+    }
+    let summary = format!("Nothing syncs {}: there is no project {name} in {home}.", subject(apps));
+    let misplaced = elsewhere.iter().find(|project| scene.is_stray_project(project) && is_live(&project.metadata));
+    let fix = match (misplaced, near.first()) {
+        (Some(project), _) => Fix::new("Review that project and move it. Auto-sync then starts.")
+            .command(command(&project.reference(), "--move")),
+        (None, Some(near)) if apps.len() == 1 && is_live(&first.metadata) => {
+            let patch = shell_quote(&json!({"spec": {"project": near}}).to_string());
+            Fix::new("Correct spec.project, in Git too if it is kept there. Auto-sync then starts.")
+                .command(format!("kubectl patch {} --type merge -p {patch}", first.reference().kubectl_arguments()))
+        }
+        _ => Fix::new(format!("Correct spec.project, or create the project in {home}. Auto-sync then starts.")),
+    };
+    let places = list(elsewhere.iter().map(|project| &project.metadata.namespace), 3);
+    Ok(Some(
+        Finding::new(PROJECT_MISSING, first.reference(), summary)
+            .severity(if is_proven { Severity::Error } else { Severity::Warning })
+            .likely_if(!is_proven)
+            .facts(
+                (!elsewhere.is_empty())
+                    .then(|| format!("One of that name is in {places}, where this Argo CD does not read it.")),
+            )
+            .facts((!near.is_empty()).then(|| format!("Projects with a near name: {}.", list(&near, 3))))
+            .facts(portraits)
+            .related(references(apps))
+            .related(references(&elsewhere))
+            .fix(fix),
+    ))
+}
+
+fn source_denied(
+    scene: &Scene<'_>,
+    install: &Install<'_>,
+    project: Option<&AppProject>,
+    apps: &[&Application],
+) -> Read<Option<Finding>> {
+    let Some(first) = apps.first() else { return Ok(None) };
+    let (name, namespace) = (first.spec.project_name(), &first.metadata.namespace);
+    let summary =
+        format!("Nothing syncs {}: project {name} does not accept Applications from {namespace}.", subject(apps));
+    let listed = match project.map(|project| project.spec.source_namespaces.as_slice()) {
+        None => "The controller says so; the project's spec.sourceNamespaces could not be read.".to_owned(),
+        Some([]) => format!("Its spec.sourceNamespaces is empty, which admits only {}.", install.home),
+        Some(patterns) => format!(
+            "Its spec.sourceNamespaces has only {}.",
+            list(patterns.iter().map(|pattern| format!("\"{pattern}\"")), 8)
+        ),
+    };
+    let command_to_admit = project.filter(|project| is_live(&project.metadata)).map(|project| {
+        let patterns = [&project.spec.source_namespaces[..], std::slice::from_ref(namespace)].concat();
+        let patch = shell_quote(&json!({"spec": {"sourceNamespaces": patterns}}).to_string());
+        let selected = match apps {
+            [only] => only.reference().kubectl_arguments(),
+            _ => format!("applications.argoproj.io --all -n {}", shell_quote(namespace)),
+        };
+        let refresh = format!("kubectl annotate --overwrite {selected} {}=normal", names::REFRESH);
+        format!("kubectl patch {} --type merge -p {patch} && {refresh}", project.reference().kubectl_arguments())
+    });
+    let admit = format!(
+        "Add {namespace} to spec.sourceNamespaces. Anyone who can create Applications there gains the project's rights."
+    );
+    let move_home = Fix::new(format!("Move it to {}, where that list does not apply.", install.home))
+        .command(command(&first.reference(), "--move"));
+    Ok(Some(
+        Finding::new(SOURCE_NAMESPACE_DENIED, first.reference(), summary)
+            .evidence(listed)
+            .facts(portraits(scene, apps, Fate::HangsUntil("the project accepts it"))?)
+            .related(references(apps))
+            .related(project.map(KindView::reference))
+            .fix(Fix { command: command_to_admit, ..Fix::new(admit) })
+            .fixes((apps.len() == 1 && is_live(&first.metadata)).then_some(move_home)),
+    ))
+}

@@ -1,0 +1,86 @@
+//! An unwatched Application that has the name of a watched one.
+
+use argo_model::{Application, KindView, kinds};
+use argo_report::{Code, Diagnosis, Finding, Fix};
+use argo_snapshot::{Read, ReadExt, Scope};
+
+use super::gather;
+use super::unwatched::UNTIL_WATCHED;
+use crate::difference::Compare;
+use crate::held::Held;
+use crate::portrait::{command, portraits};
+use crate::scene::{Scene, is_live};
+
+const SHADOW_COPY: Code = Code::error("shadow-copy");
+
+pub(super) fn check(scene: &Scene<'_>, _: &mut Diagnosis) -> Read<Vec<Finding>> {
+    let unwatched = scene.apps.iter().filter(|(app, attention)| attention.watcher().is_none() && scene.is_stray(app));
+    gather(unwatched.map(|(app, _)| finding(scene, app)))
+}
+
+/// Whether this rule says all that there is to say: a watched namesake deploys to the same place.
+pub(super) fn is_mere_copy(scene: &Scene<'_>, app: &Application) -> Read<bool> {
+    let is_reported = scene.is_stray(app) && scene.installs.attention(app, scene.now).watcher().is_none();
+    Ok(is_reported && namesake(scene, app)?.is_some_and(|real| shares_destination(app, real) && !is_moving(app, real)))
+}
+
+fn shares_destination(copy: &Application, real: &Application) -> bool {
+    let (copy, real) = (&copy.spec.destination, &real.spec.destination);
+    copy == real || copy.namespace == real.namespace && copy.is_in_cluster() && real.is_in_cluster()
+}
+
+fn is_moving(original: &Application, copy: &Application) -> bool {
+    Held::on(&copy.metadata).is_some_and(|held| held.uid == original.metadata.uid)
+}
+
+/// The one at home, or else one elsewhere that deploys to the same place. Teams may well reuse each other's names.
+fn namesake<'a>(scene: &Scene<'a>, app: &Application) -> Read<Option<&'a Application>> {
+    let name = &app.metadata.name;
+    let homes =
+        scene.installs.iter().map(|install| scene.snapshot.get::<Application>(&install.home, name).if_readable());
+    let at_home =
+        homes.collect::<Vec<_>>().into_iter().collect::<Read<Vec<_>>>()?.into_iter().flatten().flatten().next();
+    if at_home.is_some() || scene.installs.iter().all(|install| install.applications.patterns.is_empty()) {
+        return Ok(at_home);
+    }
+    let others = match scene.fleet_by_name() {
+        Some(fleet) => fleet.get(name.as_str()).cloned().unwrap_or_default(),
+        None => scene.snapshot.list(&Scope::all().named(name)).if_readable()?.unwrap_or_default().iter().collect(),
+    };
+    let is_watched = |other: &Application| scene.installs.attention(other, scene.now).watcher().is_some();
+    Ok(others.into_iter().find(|other| shares_destination(app, other) && is_watched(other)))
+}
+
+fn finding(scene: &Scene<'_>, app: &Application) -> Read<Option<Finding>> {
+    let Some(real) = namesake(scene, app)?.filter(|real| !is_moving(app, real)) else { return Ok(None) };
+    let (stray, other_namespace) = (app.reference(), real.metadata.namespace.clone());
+    let compared = scene.snapshot.ask(Compare { kind: kinds::APPLICATION, stray: stray.clone(), other_namespace });
+    // Otherwise it is described as a stray in its own right.
+    let is_mere_copy = shares_destination(app, real);
+    let portrait = if is_mere_copy { portraits(scene, &[app], UNTIL_WATCHED)? } else { Vec::new() };
+    let differences: Vec<String> = match compared.if_readable()? {
+        Some(differences) if differences.is_empty() => vec!["Their specs are the same.".to_owned()],
+        Some(differences) => differences.iter().map(|difference| format!("{difference}.")).collect(),
+        None => vec!["Their specs could not be compared.".to_owned()],
+    };
+    let real_name = real.reference().qualified_name();
+    let summary = format!("{stray} is a dead copy of {real_name}: nothing watches it, so edits to it have no effect.");
+    let install = scene.installs.for_app(real);
+    let carry_over = Fix::new(format!("If the difference was meant, make the same edit to {real_name}."))
+        .command(format!("kubectl edit {}", real.reference().kubectl_arguments()));
+    let remove = if is_live(&app.metadata) {
+        Fix::new("Delete the copy. The real one and its workload stay.").command(command(&stray, "--remove"))
+    } else {
+        Fix::new(format!("Set metadata.namespace to {}, or drop this manifest.", real.metadata.namespace))
+    };
+    Ok(Some(
+        Finding::new(SHADOW_COPY, stray, summary)
+            .likely_if(!is_mere_copy || !scene.installs.is_certain())
+            .facts(differences)
+            .facts(is_mere_copy.then(|| install.applications.describe(&install.home)))
+            .facts(portrait.into_iter().skip(1))
+            .related([real.reference()])
+            .fixes(is_live(&app.metadata).then_some(carry_over))
+            .fix(remove),
+    ))
+}

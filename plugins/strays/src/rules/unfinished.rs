@@ -1,0 +1,64 @@
+//! The copy that a move has made, while its auto-sync and finalizer are still held back.
+
+use argo_model::application::SyncStatus;
+use argo_model::text::{list, shell_quote};
+use argo_model::{Application, KindView};
+use argo_report::{Code, Diagnosis, Finding, Fix};
+use argo_snapshot::Read;
+
+use crate::held::Held;
+use crate::portrait::command;
+use crate::scene::Scene;
+
+pub(crate) const MOVE_UNFINISHED: Code = Code::warning("move-unfinished");
+const MOST_RESOURCES: usize = 30;
+
+pub(super) fn check(scene: &Scene<'_>, _: &mut Diagnosis) -> Read<Vec<Finding>> {
+    Ok(scene.apps.iter().filter_map(|(app, _)| Some(finding(app, &Held::on(&app.metadata)?))).collect())
+}
+
+fn finding(app: &Application, held: &Held) -> Finding {
+    let (reference, from) = (app.reference(), &held.from);
+    let name = shell_quote(&reference.qualified_name());
+    let finish = command(&reference, "--move");
+    let auto_sync = (!held.automated.is_null()).then_some("auto-sync");
+    let kept = list(auto_sync.into_iter().chain((!held.finalizers.is_empty()).then_some("its finalizer")), 2);
+    let kept = (!kept.is_empty()).then(|| format!("Held back until it is Synced: {kept}."));
+    let finding = |summary: String| Finding::new(MOVE_UNFINISHED, reference.clone(), summary).facts(kept.clone());
+    match app.status.sync.status {
+        Some(SyncStatus::OutOfSync) => {
+            let commit =
+                list(app.status.sync.all_revisions().iter().map(|revision| revision.get(..12).unwrap_or(revision)), 3);
+            let changes = |prunes: bool| {
+                let differing = app.status.resources.iter().filter(|entry| entry.status == Some(SyncStatus::OutOfSync));
+                list(
+                    differing.filter(|entry| entry.requires_pruning == prunes).map(|entry| entry.reference()),
+                    MOST_RESOURCES,
+                )
+            };
+            let (applied, pruned) = (changes(false), changes(true));
+            finding(format!("{reference} was moved from {from}, and waits for you: Git differs from what is live."))
+                .facts((!applied.is_empty()).then(|| format!("A sync of {commit} would create or change {applied}.")))
+                .facts((!pruned.is_empty()).then(|| format!("A sync that prunes would delete {pruned}.")))
+                .related(
+                    app.status
+                        .resources
+                        .iter()
+                        .filter(|entry| entry.status == Some(SyncStatus::OutOfSync))
+                        .map(|entry| entry.reference()),
+                )
+                .fix(Fix::new("See the difference in detail.").command(format!("kubectl argo-explain {name}")))
+                .fix(Fix::new("If it is wanted, sync it in Argo CD. Then finish the move.").command(finish))
+        }
+        Some(SyncStatus::Unknown) => {
+            finding(format!("{reference} was moved from {from}, but Argo CD cannot compare it."))
+                .facts(
+                    app.status.conditions.iter().map(|condition| format!("{}: {}", condition.kind, condition.message)),
+                )
+                .fix(Fix::new("Find out why.").command(format!("kubectl argo-explain {name}")))
+                .fix(Fix::new("Once that is mended, finish the move.").command(finish))
+        }
+        Some(SyncStatus::Synced) | None => finding(format!("The move of {reference} from {from} has a step left."))
+            .fix(Fix::new("Finish it.").command(finish)),
+    }
+}

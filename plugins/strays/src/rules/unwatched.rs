@@ -1,0 +1,205 @@
+//! An Application in a namespace that no controller watches.
+
+use argo_insight::{Attention, Basis, Install, Parent, Permits};
+use argo_model::text::{list, shell_quote};
+use argo_model::{AppProject, Application, KindView, ObjectRef, kinds, names};
+use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
+use argo_snapshot::{Gap, Read, ReadExt};
+
+use super::{enabling, gather, grouped, shadows};
+use crate::portrait::{Fate, command, names_of, portraits, references, subject};
+use crate::scene::{Scene, has_status, is_live};
+
+pub(super) const NAMESPACE_NOT_WATCHED: Code = Code::error("namespace-not-watched");
+pub(super) const UNTIL_WATCHED: Fate = Fate::HangsUntil("the namespace is watched");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    NotListed,
+    AwaitsRestart,
+    EndsAtRestart,
+    /// The settings could not be read, and the object itself suggests it.
+    Inferred,
+}
+
+pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Finding>> {
+    let (mut findings, mut strays, mut unjudged) = (Vec::new(), Vec::new(), Vec::new());
+    for &(app, attention) in &scene.apps {
+        if scene.lacks_namespace(&app.reference()) {
+            findings.push(no_namespace(scene, NAMESPACE_NOT_WATCHED, app.reference()));
+            continue;
+        }
+        let cause = match attention {
+            Attention::Watched(_) => continue,
+            Attention::Unwatched => Cause::NotListed,
+            Attention::AfterRestart(_) => Cause::AwaitsRestart,
+            Attention::UntilRestart(_) => Cause::EndsAtRestart,
+            Attention::Unknown if scene.is_stray(app) || looks_unintended(scene, app)? => Cause::Inferred,
+            Attention::Unknown => {
+                unjudged.push(app);
+                continue;
+            }
+        };
+        strays.push((cause, app));
+    }
+    if !unjudged.is_empty() {
+        diagnosis.skip(format!("whether anything watches {}", names_of(&unjudged)), &settings_gap(scene));
+    }
+    // A mere copy of a watched Application is best deleted, which is for the rule on shadow copies to say.
+    let are_copies: Vec<_> = strays.iter().map(|(_, app)| shadows::is_mere_copy(scene, app)).collect();
+    let mut keyed = Vec::new();
+    for ((cause, app), is_copy) in strays.into_iter().zip(are_copies) {
+        if !is_copy? {
+            keyed.push(((&app.metadata.namespace, cause), app));
+        }
+    }
+    findings.extend(gather(grouped(keyed).iter().map(|((_, cause), apps)| finding(scene, *cause, apps)))?);
+    Ok(findings)
+}
+
+/// Why the controllers' lists are not known.
+pub(super) fn settings_gap(scene: &Scene<'_>) -> Gap {
+    if scene.is_files_only() {
+        Gap::unavailable("the files lack Argo CD's settings; add --with-cluster")
+    } else {
+        Gap::failed("Argo CD's list of namespaces could not be read")
+    }
+}
+
+/// A manifest that goes wherever it happens to be applied.
+pub(super) fn no_namespace(scene: &Scene<'_>, code: Code, object: ObjectRef) -> Finding {
+    let home = &scene.installs.likeliest().home;
+    let summary =
+        format!("{} {} has no metadata.namespace, so it may land where nothing looks at it.", object.kind, object.name);
+    Finding::new(code, object, summary)
+        .severity(Severity::Warning)
+        .likely()
+        .evidence("kubectl puts it in the context's namespace, and a parent in its own destination namespace.")
+        .fix(
+            Fix::new(format!("Name Argo CD's namespace. If it is always applied there, check it with -n {home}."))
+                .snippet(format!("metadata:\n  namespace: {home}")),
+        )
+}
+
+/// With only manifests to go by, a project that lists the namespace shows that it is meant.
+fn looks_unintended(scene: &Scene<'_>, app: &Application) -> Read<bool> {
+    if !scene.is_files_only() {
+        return Ok(false);
+    }
+    let home = &scene.installs.for_app(app).home;
+    let project = scene.snapshot.get::<AppProject>(home, app.spec.project_name()).if_readable()?.flatten();
+    Ok(has_status(app) || !project.is_some_and(|project| project.permits_app_namespace(&app.metadata.namespace, home)))
+}
+
+fn finding(scene: &Scene<'_>, cause: Cause, apps: &[&Application]) -> Read<Option<Finding>> {
+    let Some(&first) = apps.first() else { return Ok(None) };
+    let (install, namespace, subject) = (scene.installs.for_app(first), &first.metadata.namespace, subject(apps));
+    let parents: Vec<_> = apps.iter().map(|app| declaring_parent(scene, app)).collect();
+    let portraits = portraits(scene, apps, UNTIL_WATCHED)?;
+    let parents = parents.into_iter().collect::<Read<Vec<_>>>()?;
+    let summary = match cause {
+        Cause::NotListed => format!("Nothing syncs {subject}: no Argo CD watches namespace {namespace}."),
+        Cause::Inferred => format!("Nothing seems to sync {subject}: namespace {namespace} is not Argo CD's own."),
+        Cause::AwaitsRestart => {
+            format!("Nothing syncs {subject}: the controller needs a restart to watch namespace {namespace}.")
+        }
+        Cause::EndsAtRestart => {
+            format!("{subject} will stop syncing at the controller's next restart: {namespace} has left its list.")
+        }
+    };
+    let is_guess = cause == Cause::Inferred && scene.is_files_only();
+    let mut finding = Finding::new(NAMESPACE_NOT_WATCHED, first.reference(), summary)
+        .severity(if is_guess || cause == Cause::EndsAtRestart { Severity::Warning } else { Severity::Error })
+        .likely_if(cause != Cause::NotListed || !scene.installs.is_certain())
+        .facts(scene.installs.iter().flat_map(|install| settings(scene, install, namespace)))
+        .facts(portraits)
+        .facts(unanswered_refresh(apps))
+        .related(references(apps))
+        .related(parents.iter().flatten().map(Parent::reference));
+
+    let (mut free, mut declared) = (Vec::new(), Vec::new());
+    for (app, parent) in apps.iter().zip(&parents) {
+        match parent {
+            Some(parent) => declared.push((parent.reference(), (parent, *app))),
+            None => free.push(*app),
+        }
+    }
+    let enable = enabling::fix(install, &install.applications, namespace, &wakes(apps));
+    if cause == Cause::AwaitsRestart {
+        finding = finding.fix(enable.clone());
+    }
+    for children in grouped(declared).values() {
+        finding = finding
+            .fixes(children.first().map(|(parent, child)| parent_fix(parent, &child.reference(), &install.home)));
+    }
+    finding = finding.fixes(direct_fixes(scene, install, &free));
+    Ok(Some(finding.fixes((cause != Cause::AwaitsRestart && !is_guess).then_some(enable))))
+}
+
+fn declaring_parent<'a>(scene: &Scene<'a>, app: &Application) -> Read<Option<Parent<'a>>> {
+    let parent = scene.installs.parent_of(scene.snapshot, &app.reference(), &app.metadata).if_readable()?;
+    Ok(parent.flatten().filter(|parent| parent.declares(&app.reference())))
+}
+
+/// The edit that brings home a child whose parent would only put it back.
+pub(crate) fn parent_fix(parent: &Parent<'_>, child: &ObjectRef, home: &str) -> Fix {
+    let (owner, name) = (parent.reference(), &child.name);
+    if owner.is(&kinds::APPLICATION_SET) {
+        return Fix::new(format!(
+            "{owner} generates {name} beside itself. Set that ApplicationSet's metadata.namespace to {home}."
+        ));
+    }
+    Fix::new(format!(
+        "{owner} declares {name} and would put it back. Set its metadata.namespace to {home} in {}.",
+        parent.location()
+    ))
+}
+
+fn settings(scene: &Scene<'_>, install: &Install<'_>, namespace: &str) -> Vec<String> {
+    if scene.is_files_only() && !install.applications.is_known {
+        let is = if install.basis == Basis::Assumed { "is taken to be" } else { "is" };
+        return vec![format!(
+            "Argo CD {is} in {}, and the files do not say what else it watches. Pass --with-cluster or --argocd-namespace.",
+            install.home
+        )];
+    }
+    enabling::facts(install, &install.applications, namespace)
+}
+
+fn unanswered_refresh(apps: &[&Application]) -> Option<String> {
+    let asked: Vec<_> = apps.iter().filter(|app| app.metadata.annotation(names::REFRESH).is_some()).collect();
+    let names = list(asked.iter().map(|app| &app.metadata.name), 3);
+    (!asked.is_empty()).then(|| format!("A refresh of {names} was asked for and never answered."))
+}
+
+/// What watching the namespace would set off.
+fn wakes(apps: &[&Application]) -> String {
+    let those = |is_meant: fn(&Application) -> bool| {
+        list(apps.iter().filter(|app| is_meant(app)).map(|app| &app.metadata.name), usize::MAX)
+    };
+    let doomed = those(|app| app.metadata.is_terminating() && app.cascades());
+    let syncing = apps.iter().filter(|app| !app.metadata.is_terminating() && app.spec.auto_sync().is_some());
+    let syncing = list(syncing.map(|app| &app.metadata.name), 5);
+    let doomed = (!doomed.is_empty()).then(|| format!("deletes the workload of {doomed}"));
+    let syncing = (!syncing.is_empty()).then(|| format!("starts the auto-sync of {syncing}"));
+    match doomed.into_iter().chain(syncing).collect::<Vec<_>>().join(", and ") {
+        effects if effects.is_empty() => "That wakes everything in it.".to_owned(),
+        effects => format!("That {effects}."),
+    }
+}
+
+fn direct_fixes(scene: &Scene<'_>, install: &Install<'_>, apps: &[&Application]) -> Vec<Fix> {
+    let home = &install.home;
+    let Some(first) = apps.first() else { return Vec::new() };
+    if !is_live(&first.metadata) && scene.snapshot.placement(&first.reference()).is_some() {
+        return vec![Fix::new(format!("Set metadata.namespace to {home}."))];
+    }
+    let (it, run): (_, &dyn Fn(&str) -> String) = match apps {
+        [only] => ("it", &|flag| command(&only.reference(), flag)),
+        _ => ("them", &|flag| format!("kubectl argo-strays -n {} {flag}", shell_quote(&first.metadata.namespace))),
+    };
+    let is_wanted = apps.iter().any(|app| !app.metadata.is_terminating());
+    let move_home = Fix::new(format!("Move {it} to {home}. No workload is touched.")).command(run("--move"));
+    let remove = Fix::new(format!("Delete {it}, and keep any workload.")).command(run("--remove"));
+    is_wanted.then_some(move_home).into_iter().chain([remove]).collect()
+}

@@ -1,0 +1,83 @@
+//! An ApplicationSet that no controller watches, or whose Applications none would.
+
+use argo_model::text::count;
+use argo_model::{ApplicationSet, KindView, names};
+use argo_report::{Diagnosis, Finding, Fix, Severity};
+use argo_snapshot::Read;
+
+use super::enabling;
+use super::unwatched::{NAMESPACE_NOT_WATCHED, no_namespace, settings_gap};
+use crate::portrait::command;
+use crate::scene::{Scene, is_live};
+
+pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for &set in &scene.subjects.sets {
+        let namespace = &set.metadata.namespace;
+        let watcher = scene.installs.iter().find(|install| install.watches_sets(namespace));
+        if scene.lacks_namespace(&set.reference()) {
+            findings.push(no_namespace(scene, NAMESPACE_NOT_WATCHED, set.reference()));
+        } else if scene.is_stray_set(set) {
+            findings.push(unwatched(scene, set));
+        } else if let Some(install) = watcher {
+            // Once it has made Applications, they are reported themselves.
+            if scene.installs.watching(namespace).is_none()
+                && install.applications.is_known
+                && set.status.resources.is_empty()
+            {
+                let summary = format!(
+                    "Nothing would sync the Applications of {}: no Argo CD watches them in {namespace}.",
+                    set.reference()
+                );
+                findings.push(
+                    Finding::new(NAMESPACE_NOT_WATCHED, set.reference(), summary)
+                        .likely_if(!scene.installs.is_certain())
+                        .evidence("An ApplicationSet makes its Applications beside itself, so both lists must match.")
+                        .facts(enabling::facts(install, &install.applications, namespace))
+                        .fix(enabling::fix(install, &install.applications, namespace, "That wakes everything in it.")),
+                );
+            }
+        } else if scene.is_files_only() && set.status.conditions.is_empty() {
+            findings.push(unwatched(scene, set).severity(Severity::Warning));
+        } else {
+            diagnosis.skip(format!("whether anything watches {}", set.reference()), &settings_gap(scene));
+        }
+    }
+    Ok(findings)
+}
+
+fn unwatched(scene: &Scene<'_>, set: &ApplicationSet) -> Finding {
+    let (reference, namespace) = (set.reference(), &set.metadata.namespace);
+    let listed_by = scene.installs.iter().find(|install| install.watches_sets(namespace));
+    let install = listed_by.unwrap_or(scene.installs.likeliest());
+    let is_certain =
+        scene.installs.unseen.is_none() && scene.installs.iter().all(|install| install.application_sets.is_certain());
+    let summary = format!("Nothing runs {reference}: no ApplicationSet controller watches namespace {namespace}.");
+    let separate = scene
+        .installs
+        .watching(namespace)
+        .map(|_| "Applications are watched there, but ApplicationSets have a list of their own.".to_owned());
+    let finding = Finding::new(NAMESPACE_NOT_WATCHED, reference.clone(), summary)
+        .likely_if(!is_certain || listed_by.is_some())
+        .facts(scene.installs.iter().flat_map(|install| enabling::facts(install, &install.application_sets, namespace)))
+        .facts(separate)
+        .related(set.status.resources.iter().map(|app| app.reference()));
+    let enable = enabling::fix(install, &install.application_sets, namespace, "It then generates its Applications.");
+    if !is_live(&set.metadata) {
+        return finding.fix(Fix::new(format!("Set metadata.namespace to {}.", install.home))).fix(enable);
+    }
+    let generated = set.status.resources.len();
+    let deletion = match (generated, set.metadata.has_finalizer(names::RESOURCES_FINALIZER)) {
+        (0, false) => "Its status lists no Application, so deleting it would remove only the set.".to_owned(),
+        (0, true) => "Its status lists no Application. Deleting it would hang on its finalizer.".to_owned(),
+        _ => {
+            format!("Deleting it would delete its {}, and their workloads with them.", count(generated, "Application"))
+        }
+    };
+    let move_home = Fix::new(format!("Move it to {}.", install.home)).command(command(&reference, "--move"));
+    finding
+        .evidence(deletion)
+        .fixes((generated == 0).then_some(move_home))
+        .fix(Fix::new("Delete it, and keep any Applications.").command(command(&reference, "--remove")))
+        .fix(enable)
+}
