@@ -1,5 +1,7 @@
 //! A release's history, as the labels of its records tell it.
 
+use std::collections::BTreeSet;
+
 use argo_model::{Kind, Meta, Object, ObjectRef, kinds};
 use argo_snapshot::{Fetch, Gap, Read, ReadExt, Scope, Snapshot};
 
@@ -29,10 +31,8 @@ pub struct Revision {
 
 /// The revisions of a release, oldest first. There are none if it does not exist.
 pub fn revisions(snapshot: Snapshot<'_>, namespace: &str, release: &str) -> Read<Vec<Revision>> {
-    let scope = Scope::namespace(namespace).labelled("owner=helm");
     let stored_in = |storage: Storage| -> Read<Vec<Revision>> {
-        let records = snapshot.list_as::<Object>(&storage.kind(), &scope)?.iter().map(|record| &record.metadata);
-        let own = records.filter(|record| record.label("name") == Some(release));
+        let own = records(snapshot, namespace, storage)?.filter(|record| record.label("name") == Some(release));
         Ok(own.filter_map(|record| Revision::of(record, storage)).collect())
     };
     let mut found = stored_in(Storage::Secret)?;
@@ -41,6 +41,23 @@ pub fn revisions(snapshot: Snapshot<'_>, namespace: &str, release: &str) -> Read
     }
     found.sort_by_key(|revision| revision.number);
     Ok(found)
+}
+
+/// The names of the releases in a namespace.
+pub fn releases<'a>(snapshot: Snapshot<'a>, namespace: &str) -> Read<BTreeSet<&'a str>> {
+    let [secrets, config_maps] =
+        [Storage::Secret, Storage::ConfigMap].map(|storage| records(snapshot, namespace, storage));
+    let all = secrets?.chain(config_maps.if_readable()?.into_iter().flatten());
+    Ok(all.filter_map(|record| record.label("name")).collect())
+}
+
+fn records<'a>(
+    snapshot: Snapshot<'a>,
+    namespace: &str,
+    storage: Storage,
+) -> Read<impl Iterator<Item = &'a Meta> + use<'a>> {
+    let scope = Scope::namespace(namespace).labelled("owner=helm");
+    Ok(snapshot.list_as::<Object>(&storage.kind(), &scope)?.iter().map(|record| &record.metadata))
 }
 
 impl Storage {

@@ -1,1 +1,76 @@
-//! Hands existing objects to a Helm release.
+//! Hands existing objects to a Helm release, after saying what Helm would then break.
+//!
+//! `search` finds the objects, `rules` judge them, and `plan` gives them Helm's three marks of ownership.
+
+mod adoption;
+mod exclusion;
+mod plan;
+mod queries;
+mod release;
+mod rules;
+mod search;
+mod summary;
+
+use anyhow::Context;
+use argo_cli::{Analysis, ChangeFlags, Exit, Plugin, Reading, Session, Stage};
+use argo_report::Diagnosis;
+use argo_snapshot::Snapshot;
+
+use crate::exclusion::Exclusion;
+use crate::queries::Chart;
+use crate::release::Release;
+
+// Not a doc comment, which clap would take as the plugin's description.
+#[allow(missing_docs)]
+#[derive(clap::Args)]
+pub struct Adopt {
+    /// The Helm release that is to own the objects; -n is its namespace
+    #[arg(long, value_name = "NAME", value_parser = release::parse_name)]
+    release: Option<String>,
+    /// Leave this object alone; repeatable
+    #[arg(long, value_name = "KIND/NAME")]
+    exclude: Vec<Exclusion>,
+    #[command(flatten)]
+    change: ChangeFlags,
+}
+
+impl Plugin for Adopt {
+    const NAME: &'static str = "adopt";
+    const ABOUT: &'static str = "Hand existing objects to a Helm release, and see first what Helm would break";
+    const EXAMPLES: &'static [(&'static str, &'static str)] = &[
+        (
+            "Check the output of `helm template` against the cluster",
+            "--release argocd -n argocd -f rendered.yaml --dry-run",
+        ),
+        ("Adopt the objects that it names", "--release argocd -n argocd -f rendered.yaml"),
+        ("Adopt a Helm 2 release by its labels", "--release argocd -n argocd"),
+        ("Put the old labels and annotations back", "--undo JOURNAL"),
+    ];
+    const CODES: &'static str = include_str!("../../../docs/codes/adopt.md");
+
+    async fn run(self, session: &Session) -> anyhow::Result<Exit> {
+        session.read_as(Reading::ClusterOnly);
+        let chart = Chart::new(session.take_manifests()?);
+        session.remedy(&self.change, |snapshot, stage| self.analyse(snapshot, &chart, stage)).await
+    }
+}
+
+impl Adopt {
+    fn analyse(&self, snapshot: Snapshot<'_>, chart: &Chart, stage: Stage<'_>) -> anyhow::Result<Analysis> {
+        let name =
+            self.release.as_deref().context("name the release that is to own the objects, with --release NAME")?;
+        let namespace = snapshot.hints().namespace.as_deref().unwrap_or(&snapshot.connection().namespace);
+        let mut diagnosis = Diagnosis::default();
+        let adoption = search::find(snapshot, Release { name, namespace }, chart, &self.exclude, &mut diagnosis)?;
+        rules::run(&adoption, &mut diagnosis);
+        let plan = plan::make(&adoption, &diagnosis);
+        if matches!(stage, Stage::Before) {
+            diagnosis.sections.push(summary::overview(&adoption));
+        }
+        if plan.is_empty() {
+            diagnosis.sections.extend(summary::next_step(&adoption, &diagnosis));
+        }
+        diagnosis.all_clear = summary::all_clear(&adoption);
+        Ok(Analysis { diagnosis, plan, ..Analysis::default() })
+    }
+}

@@ -1,0 +1,27 @@
+//! A release whose first install failed: the moment at which cleaning up deletes what was adopted.
+
+use argo_model::text;
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use crate::adoption::Adoption;
+
+const FIRST_INSTALL_FAILED: Code = Code::warning("first-install-failed");
+
+pub(super) fn check(adoption: &Adoption<'_>) -> Read<Vec<Finding>> {
+    let history = adoption.history()?;
+    let has_only_failed = history.iter().all(|revision| revision.status == "failed");
+    let Some(last) = history.last().filter(|_| has_only_failed && !adoption.members.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let summary = format!(
+        "Release {} has never installed cleanly, and `helm uninstall` would now delete objects that were there before it.",
+        adoption.release
+    );
+    Ok(vec![
+        Finding::new(FIRST_INSTALL_FAILED, last.record.clone(), summary)
+            .evidence(format!("Its history is {}.", text::count(history.len(), "failed revision")))
+            .related(adoption.members.iter().map(|member| member.object.clone()))
+            .fix(Fix::new("Mend the cause and upgrade again, without --atomic.").command(adoption.upgrade_command(""))),
+    ])
+}

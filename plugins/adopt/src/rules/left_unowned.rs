@@ -1,0 +1,33 @@
+//! Objects that look like part of the install, and that the release will not own.
+
+use argo_model::text;
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use crate::adoption::Adoption;
+
+const LEFT_UNOWNED: Code = Code::info("left-unowned");
+/// The point of this finding is the list.
+const MOST_NAMED: usize = 40;
+
+pub(super) fn check(adoption: &Adoption<'_>) -> Read<Vec<Finding>> {
+    let outsiders = &adoption.outsiders;
+    let Some(first) = outsiders.first() else { return Ok(Vec::new()) };
+    let (why, fix) = match adoption.outline {
+        Some(_) => (
+            "Labelled like the rest, but not in the chart",
+            "Switch on the chart's own version of each, keep it by hand, or remove it once the release works.",
+        ),
+        None => (
+            "Labelled for a release of this name, but in another namespace",
+            "If they are this release's, give the output of `helm template` with -f.",
+        ),
+    };
+    let summary = format!("{} will stay behind, owned by no release.", text::count(outsiders.len(), "object"));
+    Ok(vec![
+        Finding::new(LEFT_UNOWNED, first.clone(), summary)
+            .evidence(format!("{why}: {}.", text::list(outsiders, MOST_NAMED)))
+            .related(outsiders.iter().cloned())
+            .fix(Fix::new(fix)),
+    ])
+}
