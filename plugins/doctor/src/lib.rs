@@ -1,1 +1,73 @@
-//! Checks the Argo CD install itself.
+//! Checks the Argo CD install itself, and traces a cascade to its first cause. It changes nothing.
+//!
+//! `exam` gathers the install, `rules` find faults in it, and `story` joins those into causes and consequences.
+
+mod component;
+mod exam;
+mod helm;
+mod image;
+mod method;
+mod remedy;
+mod rules;
+mod sidecars;
+mod story;
+mod summary;
+mod upgrade;
+mod views;
+
+use argo_cli::{Exit, Plugin, Session};
+use argo_report::Diagnosis;
+use argo_snapshot::{Read, Snapshot};
+
+use crate::exam::Exam;
+
+/// The flags of `kubectl argo-doctor`.
+#[derive(clap::Args)]
+pub struct Doctor {
+    /// Also check that it is safe to upgrade, and print the backup and upgrade commands
+    #[arg(long)]
+    upgrade: bool,
+    /// The version for those commands: the chart's if Argo CD came from a chart, else Argo CD's own
+    #[arg(long, value_name = "VERSION", requires = "upgrade", value_parser = upgrade::parse_version)]
+    to: Option<semver::Version>,
+}
+
+impl Plugin for Doctor {
+    const NAME: &'static str = "doctor";
+    const ABOUT: &'static str = "Check the Argo CD install itself, and trace a cascade to its first cause";
+    const EXAMPLES: &'static [(&'static str, &'static str)] = &[
+        ("Check the install, and every Pod that waits for a Secret", ""),
+        ("Check a rendered chart, with no cluster", "-f rendered.yaml"),
+        ("Get ready to upgrade to a version of the chart", "--upgrade --to 10.1.1"),
+    ];
+    const CODES: &'static str = include_str!("../../../docs/codes/doctor.md");
+
+    async fn run(self, session: &Session) -> anyhow::Result<Exit> {
+        session.diagnose(|snapshot| Ok(self.examine(snapshot)?)).await
+    }
+}
+
+impl Doctor {
+    fn examine(&self, snapshot: Snapshot<'_>) -> Read<Diagnosis> {
+        let exam = Exam::open(snapshot)?;
+        let mut found = rules::Found { faults: Vec::new(), gaps: exam.unseen.clone() };
+        for rule in rules::ALWAYS.iter().chain(rules::BEFORE_UPGRADE.iter().filter(|_| self.upgrade)) {
+            if let Err(gap) = (rule.check)(&exam, &mut found) {
+                found.gaps.push((rule.name.to_owned(), gap));
+            }
+        }
+
+        let mut diagnosis = Diagnosis::new(match (found.gaps.is_empty(), self.upgrade) {
+            (true, true) => "Nothing stands in the way of an upgrade.",
+            (true, false) => "Nothing is wrong with this install.",
+            (false, _) => "Nothing is wrong in what could be checked.",
+        });
+        diagnosis.findings = story::tell(&found.faults);
+        found.gaps.iter().for_each(|(check, gap)| diagnosis.skip(check, gap));
+        diagnosis.sections.push(summary::section(&exam));
+        if self.upgrade {
+            diagnosis.sections.extend(upgrade::sections(&exam, self.to.as_ref(), diagnosis.worst()));
+        }
+        Ok(diagnosis)
+    }
+}

@@ -1,0 +1,73 @@
+//! Questions about Helm's release records. Those hold a whole chart and its values, so only conclusions leave here.
+
+mod compare;
+mod drift;
+mod history;
+
+use argo_helm::{Chart, Revision};
+use argo_snapshot::{Gap, Mode, Read, Snapshot};
+use serde::Serialize;
+
+pub(crate) use compare::Difference;
+pub(crate) use drift::{Measured, ObjectDrift};
+pub(crate) use history::SidecarsOf;
+
+use crate::exam::Exam;
+use crate::method;
+
+/// Names a release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Release<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) namespace: &'a str,
+}
+
+impl Release<'_> {
+    /// Oldest first.
+    pub(crate) fn revisions(self, snapshot: Snapshot<'_>) -> Read<Vec<Revision>> {
+        argo_helm::revisions(snapshot, self.namespace, self.name)
+    }
+}
+
+/// How the cluster differs from the deployed revision; `None` unless Helm owns the install.
+pub(crate) fn measure<'a>(exam: &Exam<'a>) -> Read<Option<&'a Measured>> {
+    let Some(release) = exam.method.release() else { return Ok(None) };
+    if exam.snapshot.mode() == Mode::Overlay {
+        return Err(Gap::unavailable("the files hide the live objects; run without -f to check this"));
+    }
+    let discovery = exam.snapshot.discovery();
+    let revision = release.revisions(exam.snapshot)?.into_iter().rfind(Revision::is_deployed).ok_or_else(|| {
+        Gap::unavailable(format_args!(
+            "no record of a deployed revision of {} was found in {}",
+            release.name, release.namespace
+        ))
+    })?;
+    exam.snapshot.ask(drift::Drift { revision, discovery: discovery?.clone() }).map(Some)
+}
+
+/// The objects that have drifted, for a rule that can do without them.
+pub(crate) fn drifts<'a>(exam: &Exam<'a>) -> &'a [ObjectDrift] {
+    measure(exam).ok().flatten().map_or(&[], |measured| &measured.objects)
+}
+
+/// The chart of the release, or else the one that labelled the workloads.
+pub(crate) fn chart(exam: &Exam<'_>) -> Option<Chart> {
+    measure(exam).ok().flatten().map(|measured| measured.chart.clone()).or_else(|| labelled_chart(exam))
+}
+
+/// The name under which Argo CD's values go, if its chart is a dependency of the release's.
+pub(crate) fn subchart(exam: &Exam<'_>) -> Option<String> {
+    let (outer, inner) = (chart(exam)?, labelled_chart(exam)?);
+    (outer.name != inner.name).then_some(inner.name)
+}
+
+fn labelled_chart(exam: &Exam<'_>) -> Option<Chart> {
+    let label = exam.components().ok()?.iter().find_map(|component| method::chart_of(component.meta()))?;
+    label.match_indices('-').find_map(|(at, _)| {
+        let (name, version) = (label.get(..at)?, label.get(at + 1..)?);
+        version
+            .trim_start_matches('v')
+            .starts_with(|c: char| c.is_ascii_digit())
+            .then(|| Chart { name: name.into(), version: version.into() })
+    })
+}

@@ -1,0 +1,27 @@
+//! After three failures the repo-server stops trying, and repeats the last error from Redis for an hour.
+
+use argo_model::{KindView, text};
+use argo_report::{Code, Finding};
+use argo_snapshot::Read;
+
+use super::Found;
+use crate::exam::Exam;
+use crate::remedy;
+
+const CACHED: Code = Code::warning("generation-error-cached");
+
+pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
+    let apps: Vec<_> = exam.failing()?.filter(|failing| failing.message.cached).map(|failing| failing.app).collect();
+    let Some(first) = apps.first() else { return Ok(()) };
+    let names = text::list(apps.iter().map(|app| &app.metadata.name), 3);
+    let finding = Finding::new(
+        CACHED,
+        first.reference(),
+        format!("The repo-server repeats an old error for {names}, without trying again."),
+    )
+    .evidence("The error is cached for an hour. Neither a normal refresh nor a restart clears it.")
+    .related(apps.iter().map(|app| app.reference()))
+    .fixes(remedy::hard_refresh("Once the cause is fixed, ask for a hard refresh", &apps));
+    found.push(finding);
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! A component that does not run. Usually another rule knows why, and this is the link to what follows.
+
+use argo_insight::Role;
+use argo_model::KindView;
+use argo_model::text::shell_quote;
+use argo_report::{Code, Finding, Fix, Severity};
+use argo_snapshot::Read;
+
+use super::Found;
+use crate::component::Component;
+use crate::exam::Exam;
+use crate::story::{Fault, Part};
+use crate::views::Container;
+
+const DOWN: Code = Code::error("component-down");
+
+pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
+    for component in exam.components()? {
+        let mut faults = Vec::new();
+        if found.attempt("stopped components", component.pods()).is_some() {
+            for container in component.pod().all() {
+                faults.extend(waiting(component, container)?);
+            }
+            faults.extend(unscheduled(component)?);
+        }
+        if faults.is_empty() {
+            faults.extend(scaled_down(exam, component).or_else(|| unavailable(component)));
+        }
+        found.faults.extend(faults.into_iter().map(|fault| fault.breaks([Part::Object(component.reference.clone())])));
+    }
+    Ok(())
+}
+
+fn waiting(component: &Component<'_>, container: &Container) -> Read<Option<Fault>> {
+    let troubles = component.troubles(container)?;
+    let stuck: Vec<_> = troubles
+        .iter()
+        .filter_map(|(pod, state)| Some((pod, state, state.waiting().filter(|waiting| !waiting.is_routine())?)))
+        .collect();
+    let Some((pod, state, waiting)) = stuck.first() else { return Ok(None) };
+    let target = pod.reference().kubectl_arguments();
+    let fix = match state.last_ending() {
+        Some(_) => Fix::new("Read why it last ended:")
+            .command(format!("kubectl logs {target} -c {} --previous", shell_quote(&container.name))),
+        None => Fix::new("Read the Pod's events:").command(format!("kubectl describe {target}")),
+    };
+    let summary = format!("{} does not run: it is in {}.", component.subject(container), waiting.reason);
+    let finding = Finding::new(DOWN, component.reference.clone(), summary)
+        .facts((!waiting.message.is_empty()).then(|| format!("Pod {}: {}", pod.metadata.name, waiting.message)))
+        .facts(state.last_ending().map(|ending| format!("It last ended with exit code {}.", ending.exit_code)))
+        .related(stuck.iter().map(|(pod, ..)| pod.reference()))
+        .fix(fix);
+    // Nothing that other rules find keeps an image from being pulled.
+    let part = Part::container(component, container);
+    let explanation = (!waiting.reason.contains("Image")).then(|| part.clone());
+    Ok(Some(Fault::from(finding).explained_by(explanation).breaks([part])))
+}
+
+fn unscheduled(component: &Component<'_>) -> Read<Option<Fault>> {
+    let Some((pod, reason)) = component.pods()?.iter().find_map(|pod| Some((pod, pod.unschedulable()?))) else {
+        return Ok(None);
+    };
+    let has_others = component.wiring.status.ready_replicas.is_some_and(|ready| ready > 0);
+    let finding = Finding::new(
+        DOWN,
+        component.reference.clone(),
+        format!("No node will take a Pod of the {}.", component.title()),
+    )
+    .severity(if has_others { Severity::Warning } else { Severity::Error })
+    .evidence(format!("Pod {}: {reason}", pod.metadata.name))
+    .related([pod.reference()])
+    .fix(Fix::new("Make room on a node, or relax the Pod's requests and placement rules."));
+    Ok(Some(finding.into()))
+}
+
+/// Only these two are needed to sync. The chart keeps an idle twin of the controller when it runs as a Deployment.
+fn scaled_down(exam: &Exam<'_>, component: &Component<'_>) -> Option<Fault> {
+    let is_needed = matches!(component.role, Role::ApplicationController | Role::RepoServer);
+    (is_needed && exam.with_role(component.role).all(|twin| twin.wiring.spec.replicas == Some(0))).then(|| {
+        let command = format!("kubectl scale {} --replicas=1", component.reference.kubectl_arguments());
+        Finding::new(
+            DOWN,
+            component.reference.clone(),
+            format!("The {} is scaled to zero, so nothing syncs.", component.title()),
+        )
+        .fix(
+            Fix::new("Unless it was stopped on purpose, start it. Pending syncs and deletions then go ahead:")
+                .command(command),
+        )
+        .into()
+    })
+}
+
+fn unavailable(component: &Component<'_>) -> Option<Fault> {
+    let status = &component.wiring.status;
+    let is_wanted = component.wiring.spec.replicas != Some(0) && status.observed_generation.is_some();
+    (is_wanted && status.ready_replicas.unwrap_or(0) == 0).then(|| {
+        let refusals =
+            status.conditions.iter().filter(|condition| (condition.kind == "ReplicaFailure") == condition.is_true());
+        let finding =
+            Finding::new(DOWN, component.reference.clone(), format!("No Pod of the {} is ready.", component.title()))
+                .facts(refusals.map(|condition| format!("{}: {}", condition.reason, condition.message)))
+                .fix(
+                    Fix::new("Unless it is just starting, read its events:")
+                        .command(format!("kubectl describe {}", component.reference.kubectl_arguments())),
+                );
+        Fault::from(finding).explained_by([Part::Object(component.reference.clone())])
+    })
+}

@@ -1,0 +1,65 @@
+//! An init container that installs a tool into its own file system, where no other container can find it.
+
+use argo_report::{Code, Finding};
+use argo_snapshot::Read;
+use serde_json::json;
+
+use super::Found;
+use crate::component::Component;
+use crate::exam::Exam;
+use crate::remedy::Change;
+use crate::story::{Fault, Part};
+use crate::views::{Container, PodWiring, file_name};
+
+const UNWRITABLE: Code = Code::warning("init-target-unwritable");
+
+pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
+    for component in exam.components()? {
+        let pod = component.pod();
+        for init in &pod.init_containers {
+            for installed in &init.launch.installs {
+                let obstacle = match init.mount_of(&installed.path) {
+                    Some(mount) if pod.is_writable(mount) => continue,
+                    Some(_) => Some("the volume there is read-only"),
+                    None => obstacle(pod, init),
+                };
+                if obstacle.is_some() || !installed.is_used_here {
+                    found.push(fault(exam, component, init, &installed.path, obstacle));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Why the container cannot write to its own file system, if its settings say so.
+fn obstacle(pod: &PodWiring, init: &Container) -> Option<&'static str> {
+    let (own, shared) = (&init.security_context, &pod.security_context);
+    let is_non_root = own.run_as_non_root.or(shared.run_as_non_root) == Some(true)
+        || own.run_as_user.or(shared.run_as_user).is_some_and(|user| user != 0);
+    if own.read_only_root_filesystem {
+        Some("its file system is read-only")
+    } else {
+        is_non_root.then_some("it does not run as root")
+    }
+}
+
+fn fault(exam: &Exam<'_>, component: &Component<'_>, init: &Container, path: &str, obstacle: Option<&str>) -> Fault {
+    let tool = file_name(path);
+    let summary = format!(
+        "The init container {} writes {path}, which is on no writable volume, so no other container will have it.",
+        init.name
+    );
+    let what = format!(
+        "Write to /custom-tools/{tool} instead, mount that volume at {path} with subPath {tool} where the tool is needed, and add the volume"
+    );
+    let mounts = json!({"volumeMounts": [{"name": "custom-tools", "mountPath": "/custom-tools"}]});
+    let change = Change::to_container(what, component, init, mounts).with_empty_dir(component, "custom-tools");
+    let finding = Finding::new(UNWRITABLE, component.reference.clone(), summary)
+        .likely()
+        .facts(obstacle.map(|obstacle| format!("The write itself will probably fail, since {obstacle}.")))
+        .fix(change.fix(exam, component));
+    Fault::from(finding)
+        .breaks([Part::Tool(tool.to_owned())])
+        .breaks(obstacle.map(|_| Part::container(component, init)))
+}

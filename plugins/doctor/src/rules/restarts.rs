@@ -1,0 +1,148 @@
+//! Containers that the kubelet kills: for their memory, or for a probe that they have no time to answer.
+
+use argo_model::{KindView, SignedDuration, text};
+use argo_report::{Code, Finding, Severity};
+use argo_snapshot::{Read, ReadExt, Scope};
+use serde_json::json;
+
+use super::Found;
+use crate::component::Component;
+use crate::exam::Exam;
+use crate::remedy::Change;
+use crate::story::{Fault, Part};
+use crate::views::{Container, ContainerState, Ending, Event, PodState};
+
+const OOM_KILLED: Code = Code::error("component-oom-killed");
+const TOO_TIGHT: Code = Code::error("liveness-too-tight");
+
+/// A kill older than this is a risk for the next busy hour, and explains nothing that is broken now.
+const RECENT: SignedDuration = SignedDuration::from_hours(24);
+
+type Troubles<'a> = [(&'a PodState, &'a ContainerState)];
+
+pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
+    for component in exam.components()? {
+        for container in component.pod().all() {
+            let (starved, mut others): (Vec<_>, Vec<_>) = component
+                .troubles(container)?
+                .into_iter()
+                .partition(|(_, state)| state.last_ending().is_some_and(Ending::is_out_of_memory));
+            if !starved.is_empty() {
+                found.push(dated(exam, component, container, &starved, out_of_memory(exam, component, container)));
+            }
+            others.retain(|(_, state)| state.restart_count > 0);
+            if !others.is_empty()
+                && let Some(finding) = probe_kills(exam, component, container, &others)?
+            {
+                found.push(dated(exam, component, container, &others, finding));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn out_of_memory(exam: &Exam<'_>, component: &Component<'_>, container: &Container) -> Finding {
+    let subject = component.subject(container);
+    let (summary, what, resources) = match container.limit("memory") {
+        Some(limit) => (
+            format!("{subject} was killed for using more than its memory limit of {limit}."),
+            "Raise the memory limit",
+            json!({"limits": {"memory": doubled(&limit).unwrap_or_else(|| "2Gi".to_owned())}}),
+        ),
+        None => (
+            format!("{subject} was killed when its node ran out of memory; it has no limit of its own."),
+            "Request the memory that it needs, so that it gets a node with room",
+            json!({"requests": {"memory": "1Gi"}}),
+        ),
+    };
+    let change = Change::to_container(what, component, container, json!({"resources": resources}));
+    Finding::new(OOM_KILLED, component.reference.clone(), summary).fix(change.fix(exam, component))
+}
+
+fn probe_kills(
+    exam: &Exam<'_>,
+    component: &Component<'_>,
+    container: &Container,
+    restarted: &Troubles<'_>,
+) -> Read<Option<Finding>> {
+    if container.liveness_probe.as_ref().is_none_or(|probe| probe.timeout_seconds() > 1) {
+        return Ok(None);
+    }
+    let events = exam
+        .snapshot
+        .list::<Event>(&Scope::namespace(&component.reference.namespace))
+        .if_readable()?
+        .unwrap_or_default();
+    let is_about = |event: &&Event| {
+        restarted.iter().any(|(pod, _)| event.is_failed_liveness_of(&pod.metadata.name, &container.name))
+    };
+    let failures: Vec<_> = events.iter().filter(is_about).collect();
+    let timeout = failures
+        .iter()
+        .find(|event| ["deadline exceeded", "imeout", "timed out"].iter().any(|words| event.message.contains(words)));
+    // The kubelet sends SIGTERM and then SIGKILL. Any other code is the program's own doing.
+    let was_signalled = |(_, state): &(_, &ContainerState)| {
+        state.last_ending().is_none_or(|ending| matches!(ending.exit_code, 0 | 137 | 143))
+    };
+    if timeout.is_none() && !restarted.iter().any(was_signalled) {
+        return Ok(None);
+    }
+
+    let cpu = container.limit("cpu");
+    let throttled = cpu.as_ref().map(|cpu| format!(", under a CPU limit of {cpu}")).unwrap_or_default();
+    let summary = format!(
+        "{} is restarted for missing a liveness probe that allows it 1 second{throttled}.",
+        component.subject(container)
+    );
+    let mut fields = json!({"livenessProbe": {"timeoutSeconds": 5}});
+    let mut what = "Allow the probe 5 seconds".to_owned();
+    if let Some(raised) = cpu.as_deref().and_then(doubled) {
+        fields["resources"] = json!({"limits": {"cpu": raised}});
+        what.push_str(", and raise the CPU limit");
+    }
+    let times = failures.iter().fold(0, |sum: i64, event| sum.saturating_add(event.count.unwrap_or(1)));
+    let finding = Finding::new(TOO_TIGHT, component.reference.clone(), summary)
+        .likely_if(timeout.is_none())
+        .facts(timeout.or(failures.first()).map(|event| format!("Events ({times}): {}", event.message)))
+        .fix(Change::to_container(what, component, container, fields).fix(exam, component));
+    Ok(Some(finding))
+}
+
+/// Adds each Pod's restarts, and weighs the finding by how long ago they were.
+fn dated(
+    exam: &Exam<'_>,
+    component: &Component<'_>,
+    container: &Container,
+    troubles: &Troubles<'_>,
+    finding: Finding,
+) -> Fault {
+    let age = |state: &ContainerState| Some(exam.snapshot.now().duration_since(state.last_ending()?.finished_at?));
+    let facts = troubles.iter().take(3).map(|(pod, state)| {
+        let code = state.last_ending().map(|ending| format!("; it last ended with exit code {}", ending.exit_code));
+        let when = age(state).filter(|_| exam.is_complete()).map(|age| format!(", {} ago", text::duration(age)));
+        let restarts = text::count(usize::try_from(state.restart_count).unwrap_or(0), "restart");
+        format!("Pod {} has had {restarts}{}{}.", pod.metadata.name, code.unwrap_or_default(), when.unwrap_or_default())
+    });
+    let finding = finding.facts(facts).related(troubles.iter().map(|(pod, _)| pod.reference()));
+    // A dump does not say when it was made.
+    if exam.is_complete() && troubles.iter().all(|(_, state)| age(state).is_some_and(|age| age > RECENT)) {
+        return finding.severity(Severity::Warning).into();
+    }
+    Fault::from(finding).breaks([Part::container(component, container), Part::Object(component.reference.clone())])
+}
+
+/// Twice a quantity, in the same unit.
+fn doubled(quantity: &str) -> Option<String> {
+    let unit = quantity.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let number: f64 = quantity.strip_suffix(unit)?.parse().ok()?;
+    Some(format!("{}{unit}", number * 2.0))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_quantity_doubles_in_its_own_unit() {
+        let doubled = ["500m", "0.5", "1.5Gi", "lots"].map(super::doubled);
+        assert_eq!(doubled.each_ref().map(Option::as_deref), [Some("1000m"), Some("1"), Some("3Gi"), None]);
+    }
+}

@@ -1,0 +1,164 @@
+//! Pods that cannot start for want of a Secret, or of a key in one, traced to the Application that should make it.
+
+mod makers;
+mod sites;
+mod wants;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use argo_insight::Parent;
+use argo_model::text;
+use argo_model::{KindView, ObjectRef, SecretKeys, kinds};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::{Read, ReadExt};
+
+use self::makers::Makers;
+use self::sites::Site;
+use self::wants::Want;
+use super::Found;
+use crate::exam::{Exam, generation_error};
+use crate::method::Method;
+use crate::remedy;
+use crate::story::{Fault, Part};
+
+const MISSING: Code = Code::error("secret-missing");
+const KEY_MISSING: Code = Code::error("secret-key-missing");
+
+pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
+    for site in sites::all(exam, found)? {
+        let mut by_secret: BTreeMap<ObjectRef, Vec<Want<'_>>> = BTreeMap::new();
+        for want in site.pods.iter().flat_map(|pod| wants::of(pod)) {
+            by_secret.entry(kinds::SECRET.object(&want.pod.metadata.namespace, want.secret)).or_default().push(want);
+        }
+        if !by_secret.is_empty() {
+            let makers = Makers::index(&site.apps);
+            // Every Secret is asked for before any is awaited, so that they arrive in one round.
+            let faults: Vec<_> =
+                by_secret.into_iter().map(|(secret, wants)| judge(exam, &site, &makers, secret, wants)).collect();
+            for fault in faults {
+                found.faults.extend(fault?);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A Pod's status lags, so where the Secret can be read, it has the last word.
+fn judge(
+    exam: &Exam<'_>,
+    site: &Site<'_>,
+    makers: &Makers<'_>,
+    secret: ObjectRef,
+    mut wants: Vec<Want<'_>>,
+) -> Read<Option<Fault>> {
+    let read = site.snapshot.get::<SecretKeys>(&secret.namespace, &secret.name).if_readable()?;
+    let is_absent = matches!(read, Some(None)) && exam.is_complete();
+    let live = read.flatten();
+    wants.retain(|want| match (live, want.key) {
+        (Some(live), Some(key)) => live.keys().all(|present| present != key),
+        (Some(_), None) => false,
+        (None, _) => want.is_stated || is_absent,
+    });
+    if wants.is_empty() {
+        return Ok(None);
+    }
+    let keys: BTreeSet<_> = wants.iter().filter_map(|want| want.key).collect();
+    let own_containers = own_containers(exam, site, &wants);
+    let (finding, suspects) = match keys.is_empty() || is_absent {
+        true => missing(exam, makers, secret),
+        // The key may well be missing from Git too, so curing a failing app is not known to cure this.
+        false => (key_missing(exam, makers, secret, live, &text::list(keys, 5))?, Vec::new()),
+    };
+    let mut pods: Vec<_> = wants.iter().map(|want| want.pod.reference()).collect();
+    pods.dedup();
+    // A Secret that Argo CD itself waits for is where the story starts, even if one of its apps should make it.
+    let suspects = suspects.into_iter().filter(|_| own_containers.is_empty()).map(Part::Object);
+    let finding = finding
+        .facts(site.snapshot.context().map(|context| format!("This is in the cluster of the context {context}.")));
+    Ok(Some(Fault::from(finding).harms(pods, "cannot start").explained_by(suspects).breaks(own_containers)))
+}
+
+/// The finding, and the apps whose failure would explain it.
+fn missing(exam: &Exam<'_>, makers: &Makers<'_>, secret: ObjectRef) -> (Finding, Vec<ObjectRef>) {
+    let name = secret.qualified_name();
+    if secret.namespace == exam.home() && secret.name == "argocd-redis" {
+        let fix = match exam.method {
+            Method::Manifests => "Restart the redis Deployment, whose init container makes it.",
+            _ => {
+                "Run the chart's hooks: upgrade without --no-hooks and with redisSecretInit.enabled, or sync the whole app."
+            }
+        };
+        let summary = format!("Secret {name} does not exist, and Argo CD's own Pods need the Redis password in it.");
+        return (Finding::new(MISSING, secret, summary).fix(Fix::new(fix)), Vec::new());
+    }
+    let Some(trace) = makers.trace(&secret) else {
+        let finding = Finding::new(MISSING, secret, format!("Secret {name} does not exist."))
+            .evidence("No Application that was seen lists it, and none that might make it is failing.")
+            .fix(Fix::new("Create it, or correct its name in the Pod's template."));
+        return (finding, Vec::new());
+    };
+    let suspects = trace.apps.iter().filter(|app| generation_error(app).is_some()).map(|app| app.reference()).collect();
+    let finding = Finding::new(MISSING, secret, format!("Secret {name} does not exist; {}.", trace.verdict()))
+        .likely_if(trace.is_guess())
+        .evidence(trace.evidence())
+        .related(trace.apps.iter().map(|app| app.reference()))
+        .fixes(trace.fix());
+    (finding, suspects)
+}
+
+fn key_missing(
+    exam: &Exam<'_>,
+    makers: &Makers<'_>,
+    secret: ObjectRef,
+    live: Option<&SecretKeys>,
+    keys: &str,
+) -> Read<Finding> {
+    let parent = live
+        .map(|live| exam.installs.parent_of(exam.snapshot, &secret, &live.metadata).if_readable())
+        .transpose()?
+        .flatten()
+        .flatten();
+    let app = match &parent {
+        Some(Parent::App(app)) => Some(*app),
+        _ => makers.listing(&secret),
+    };
+    let owner = live.and_then(|live| live.metadata.controller()).map(|owner| owner.reference(&secret.namespace));
+    let present = live.map(|live| match text::list(live.keys(), 12) {
+        none if none.is_empty() => "It has no keys.".to_owned(),
+        present => format!("It has {present}."),
+    });
+    let (origin, fix) = match (app, owner, parent) {
+        (Some(app), ..) => (Some(app.reference()), format!("Add {keys} in {}.", Parent::App(app).location())),
+        (None, Some(owner), _) => (Some(owner.clone()), format!("Add {keys} to what {owner} makes it from.")),
+        (None, None, parent) => {
+            (parent.map(|parent| parent.reference()), format!("Add {keys} wherever the Secret is declared."))
+        }
+    };
+    let failing = app.filter(|app| generation_error(app).is_some());
+    let finding =
+        Finding::new(KEY_MISSING, secret.clone(), format!("Secret {} has no key {keys}.", secret.qualified_name()))
+            .facts(present)
+            .facts(origin.as_ref().map(|origin| format!("It comes from {origin}.")))
+            .related(origin)
+            .fix(Fix::new(format!("{fix} Or have the Pods read a key that exists.")))
+            .fixes(failing.map(|app| {
+                remedy::explain("That app cannot be rendered, so no change to it will arrive. Find out why:", app)
+            }));
+    Ok(finding)
+}
+
+/// The containers of Argo CD itself that are among those that wait.
+fn own_containers(exam: &Exam<'_>, site: &Site<'_>, wants: &[Want<'_>]) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for component in exam.components().unwrap_or_default().iter().filter(|_| site.snapshot.context().is_none()) {
+        let is_own = |want: &&Want<'_>| {
+            want.pod.metadata.namespace == component.reference.namespace
+                && component.wiring.spec.selector.selects(&want.pod.metadata)
+        };
+        for want in wants.iter().filter(is_own) {
+            parts.push(Part::Object(component.reference.clone()));
+            parts.extend(want.container.map(|name| Part::Container(component.reference.clone(), name.to_owned())));
+        }
+    }
+    parts
+}

@@ -1,0 +1,86 @@
+//! Argo CD reads its settings through a label selector, so without the label they do not exist.
+
+use argo_insight::{Role, SETTINGS};
+use argo_model::application::SyncStatus;
+use argo_model::{KindView, Object, ObjectRef, kinds};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use super::Found;
+use crate::exam::{Exam, PART_OF};
+use crate::story::{Fault, Part};
+
+const LABEL_MISSING: Code = Code::error("settings-label-missing");
+const MISSING: Code = Code::error("settings-missing");
+
+/// The ConfigMaps that are read through the selector, and what is lost with each. Others are mounted, or copied
+/// into variables, and need no label.
+const SELECTED: &[(&str, &str)] = &[
+    (SETTINGS, "no Application can be compared"),
+    ("argocd-ssh-known-hosts-cm", "known hosts cannot be listed or added"),
+    ("argocd-tls-certs-cm", "certificates cannot be listed or added"),
+    ("argocd-gpg-keys-cm", "GnuPG keys cannot be listed or added"),
+    ("argocd-rbac-cm", "the RBAC policy may be overlooked"),
+];
+
+pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
+    let config_maps = exam.config_maps()?;
+    let named = |name: &str| config_maps.iter().find(|map| map.metadata.name == name);
+    for (name, loss) in SELECTED {
+        let Some(map) = named(name).filter(|map| map.metadata.label(PART_OF) != Some("argocd")) else { continue };
+        let finding = unlabelled(map.reference(), loss);
+        found.push(if *name == SETTINGS {
+            blinding(exam, finding)
+        } else {
+            finding.severity(argo_report::Severity::Warning).into()
+        });
+    }
+    let Some(settings) = named(SETTINGS) else {
+        if exam.is_complete() {
+            let summary = format!("ConfigMap {SETTINGS} does not exist, so no Application can be compared.");
+            let fix = Fix::new(
+                "Restore it from a backup (kubectl argo-backup restore), or install Argo CD again over what is there.",
+            );
+            found.push(blinding(
+                exam,
+                Finding::new(MISSING, kinds::CONFIG_MAP.object(exam.home(), SETTINGS), summary).fix(fix),
+            ));
+        }
+        return Ok(());
+    };
+    for (key, file) in &settings.data {
+        for name in &file.cited_secrets {
+            let secret = exam.snapshot.get_as::<Object>(&kinds::SECRET, exam.home(), name);
+            let secret = found.attempt(format!("the label of Secret {name}"), secret).flatten();
+            if secret.is_some_and(|secret| secret.metadata.label(PART_OF) != Some("argocd")) {
+                let loss = format!("the reference to it in {key} is used as it is written");
+                found.push(unlabelled(kinds::SECRET.object(exam.home(), name), &loss).related([settings.reference()]));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn unlabelled(object: ObjectRef, loss: &str) -> Finding {
+    let summary = format!(
+        "{} {} lacks the label {PART_OF}=argocd, so Argo CD does not see it and {loss}.",
+        object.kind, object.name
+    );
+    let command = format!("kubectl label {} --overwrite {PART_OF}=argocd", object.kubectl_arguments());
+    Finding::new(LABEL_MISSING, object, summary)
+        .fix(Fix::new("Add the label, here and wherever the object is declared:").command(command))
+}
+
+/// Adds what follows when argocd-cm is not seen.
+fn blinding(exam: &Exam<'_>, finding: Finding) -> Fault {
+    let apps = exam.apps().unwrap_or_default().iter();
+    let unknown =
+        apps.filter(|app| app.status.sync.status == Some(SyncStatus::Unknown) && app.status.conditions.is_empty());
+    let readers =
+        [Role::ApplicationController, Role::Server, Role::Dex].into_iter().flat_map(|role| exam.with_role(role));
+    Fault::from(
+        finding.evidence(format!("A controller that restarts now exits with: configmap \"{SETTINGS}\" not found.")),
+    )
+    .harms(unknown.map(|app| app.reference()), "is Unknown, and says no more")
+    .breaks(readers.map(|component| Part::container(component, component.main)))
+}

@@ -1,0 +1,44 @@
+//! A sidecar that the kubelet will not start as root. Only a Pod's status knows an image's user.
+
+use argo_insight::Role;
+use argo_model::KindView;
+use argo_report::{Code, Finding};
+use argo_snapshot::Read;
+use serde_json::json;
+
+use super::Found;
+use crate::exam::Exam;
+use crate::remedy::Change;
+use crate::story::{Fault, Part};
+
+const USER_INVALID: Code = Code::error("sidecar-user-invalid");
+
+const REFUSALS: &[(&str, &str)] = &[
+    ("runAsNonRoot and image will run as root", "its image runs as root"),
+    ("runAsNonRoot and image has non-numeric user", "its image's user is a name, not a number"),
+    ("runAsUser breaks non-root policy", "its runAsUser is 0"),
+];
+
+pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
+    for component in exam.with_role(Role::RepoServer) {
+        for container in component.pod().all().filter(|container| !component.is_main(container)) {
+            let refused = component.troubles(container)?.into_iter().find_map(|(pod, state)| {
+                let message = &state.waiting()?.message;
+                REFUSALS.iter().find(|(words, _)| message.contains(words)).map(|(_, reason)| (pod, message, reason))
+            });
+            let Some((pod, message, reason)) = refused else { continue };
+            let summary =
+                format!("{} may not start: it must run as non-root, and {reason}.", component.subject(container));
+            let fields = json!({"securityContext": {"runAsNonRoot": true, "runAsUser": 999}});
+            let finding = Finding::new(USER_INVALID, component.reference.clone(), summary)
+                .evidence(format!("Pod {}: {message}", pod.metadata.name))
+                .related([pod.reference()])
+                .fix(
+                    Change::to_container("Run it as 999, Argo CD's own user", component, container, fields)
+                        .fix(exam, component),
+                );
+            found.push(Fault::from(finding).breaks([Part::container(component, container)]));
+        }
+    }
+    Ok(())
+}

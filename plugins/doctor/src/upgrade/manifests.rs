@@ -1,0 +1,53 @@
+//! Upgrading an install that came from Argo CD's plain manifests.
+
+use argo_insight::{DEFAULT_HOME, Role};
+use argo_model::text::shell_quote;
+use argo_model::{Object, kinds};
+use argo_report::Fix;
+use semver::Version;
+
+use super::{Route, context_flag, version_word};
+use crate::exam::Exam;
+
+const NO_HELM: &str = "helm install over these objects. It refuses them; and once they are relabelled it stops halfway, on the selectors, with the Services already changed. kubectl argo-adopt previews that move.";
+const NO_CLIENT_SIDE: &str = "kubectl apply without --server-side. The ApplicationSet CRD is too large for it.";
+
+pub(super) fn route(exam: &Exam<'_>, target: Option<&Version>) -> Route {
+    let file = flavour(exam);
+    let version = version_word(target);
+    let url = format!("https://raw.githubusercontent.com/argoproj/argo-cd/v{version}/manifests/{file}");
+    let context = context_flag(exam, "--context");
+    let command = |verb: &str| {
+        format!("kubectl {verb}{context} -n {} --server-side --force-conflicts -f {url}", shell_quote(exam.home()))
+    };
+
+    let mut steps = Vec::from_iter(target.is_none().then(|| {
+        Fix::new("Set VERSION to the release of Argo CD that you want, without its v, or run this again with --to.")
+    }));
+    if file.ends_with("namespace-install.yaml") {
+        let crds = format!("https://github.com/argoproj/argo-cd/manifests/crds?ref=v{version}");
+        steps.push(
+            Fix::new("Upgrade the CRDs, which these manifests leave out.")
+                .command(format!("kubectl apply{context} --server-side --force-conflicts -k \"{crds}\"")),
+        );
+    } else if exam.home() != DEFAULT_HOME {
+        steps.push(Fix::new(format!("Change the ClusterRoleBindings in {file} from the namespace {DEFAULT_HOME} to {}, and use that copy below.", exam.home())));
+    }
+    steps.extend([
+        Fix::new(format!("Preview it. The install looks like {file}; if you build on that with Kustomize, raise the version there instead, or your patches are lost.")).command(command("diff")),
+        Fix::new("Upgrade.").command(command("apply")),
+    ]);
+    Route { steps, avoid: vec![NO_HELM, NO_CLIENT_SIDE] }
+}
+
+/// Which of the published manifests the install resembles.
+fn flavour(exam: &Exam<'_>) -> String {
+    if exam.with_role(Role::Server).next().is_none() {
+        return "core-install.yaml".to_owned();
+    }
+    let is_redundant = exam.with_role(Role::Redis).any(|redis| redis.reference.name.contains("redis-ha"));
+    let binding = exam.snapshot.get_as::<Object>(&kinds::CLUSTER_ROLE_BINDING, "", "argocd-application-controller");
+    // Without proof of cluster-wide rights, suggest the manifests that grant none.
+    let scope = if matches!(binding, Ok(Some(_))) { "" } else { "namespace-" };
+    format!("{}{scope}install.yaml", if is_redundant { "ha/" } else { "" })
+}

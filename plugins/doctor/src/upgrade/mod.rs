@@ -1,0 +1,112 @@
+//! `--upgrade`: the commands for this install, and the ones that would make a mess of it.
+
+mod chart;
+mod manifests;
+
+use argo_model::text::shell_quote;
+use argo_report::{Block, Fix, Section, Severity};
+use semver::Version;
+use serde_json::json;
+
+pub(crate) use chart::{adopt_command, helm};
+
+use crate::exam::Exam;
+use crate::method::Method;
+
+/// One way of upgrading.
+#[derive(Default)]
+struct Route {
+    steps: Vec<Fix>,
+    avoid: Vec<&'static str>,
+}
+
+/// Reads `--to`.
+pub(crate) fn parse_version(text: &str) -> Result<Version, String> {
+    Version::parse(text.trim_start_matches('v'))
+        .map_err(|_| "give a whole version, such as 10.1.1 or v3.4.3".to_owned())
+}
+
+pub(crate) fn sections(exam: &Exam<'_>, target: Option<&Version>, worst: Option<Severity>) -> [Section; 2] {
+    let Route { steps: own_steps, avoid } = route(exam, target);
+    let file = format!("argocd-{}.backup", exam.snapshot.now().strftime("%Y%m%d-%H%M%S"));
+    let place = format!("{} --argocd-namespace {}", context_flag(exam, "--context"), shell_quote(exam.home()));
+    let mut steps = vec![
+        Fix::new("Back up Argo CD's state. The file holds credentials; --recipient encrypts it.")
+            .command(format!("kubectl argo-backup{place} create {file}")),
+        Fix::new("Check the backup.").command(format!("kubectl argo-backup verify {file}")),
+    ];
+    steps.extend(own_steps);
+    steps.push(Fix::new("Check the result.").command(format!("kubectl argo-doctor{place}")));
+
+    let mut notes = vec![whereabouts(exam)];
+    if worst >= Some(Severity::Warning) {
+        notes.push("Deal with the findings above first.".to_owned());
+    }
+    notes.push("Read Argo CD's upgrade notes for every minor version on the way.".to_owned());
+    let listed: Vec<_> = steps
+        .iter()
+        .map(|step| json!({"summary": step.summary, "command": step.command.as_deref().unwrap_or_default()}))
+        .collect();
+    let data = json!({"to": target.map(Version::to_string), "steps": listed, "avoid": avoid});
+    [
+        Section::after("What would make a mess").block(Block::Bullets(avoid.into_iter().map(str::to_owned).collect())),
+        Section::after("To upgrade")
+            .block(Block::Paragraph(notes.join(" ")))
+            .block(Block::Steps(steps))
+            .data("upgrade", data),
+    ]
+}
+
+fn route(exam: &Exam<'_>, target: Option<&Version>) -> Route {
+    let version = target.map_or("the new version".to_owned(), Version::to_string);
+    let by_hand = |step: String, avoid: &'static str| Route { steps: vec![Fix::new(step)], avoid: vec![avoid] };
+    match &exam.method {
+        Method::Helm(release) => chart::release(exam, *release, target),
+        Method::Tiller => chart::after_tiller(exam, target),
+        Method::Manifests => manifests::route(exam, target),
+        Method::Application { app, location } => by_hand(
+            format!(
+                "Set {version} in {location}, and sync {app} with the option ServerSideApply=true, which the large CRDs need."
+            ),
+            "Helm or kubectl apply. Argo CD would put its own version back, and an old Helm release would bring back old values.",
+        ),
+        Method::Operator(resource) => by_hand(
+            format!("Upgrade the operator, or set {version} in {resource}."),
+            "Helm or kubectl apply. The operator would put its own workloads back.",
+        ),
+        Method::RenderedChart => by_hand(
+            format!("Set the chart to {version} wherever it is rendered, and apply it the same way as before."),
+            "helm upgrade, which has no release here until kubectl argo-adopt hands the objects over; or Argo CD's plain manifests, which double the containers.",
+        ),
+        Method::Unknown => by_hand(
+            "Find out how Argo CD was installed, and upgrade it the same way. None of its workloads was seen."
+                .to_owned(),
+            "Mixing methods: plain manifests applied over the chart double the containers.",
+        ),
+    }
+}
+
+fn whereabouts(exam: &Exam<'_>) -> String {
+    let connection = exam.snapshot.connection();
+    if exam.is_complete() {
+        format!(
+            "These commands act on {}, through the context {}. Be sure that this is the cluster you mean.",
+            connection.server, connection.context
+        )
+    } else {
+        "Only files were read, so these commands act on whichever context is current. Run this against the cluster first.".to_owned()
+    }
+}
+
+/// Pins a command to the cluster that was checked, since the current context may change before it is pasted.
+fn context_flag(exam: &Exam<'_>, flag: &str) -> String {
+    match exam.snapshot.connection().context.as_str() {
+        "" => String::new(),
+        context => format!(" {flag} {}", shell_quote(context)),
+    }
+}
+
+/// The version as a word of a command. Left unset, it stops the shell rather than meaning "the newest".
+fn version_word(target: Option<&Version>) -> String {
+    target.map_or("${VERSION:?}".to_owned(), Version::to_string)
+}
