@@ -1,1 +1,24 @@
-//! End-to-end tests of `kubectl argo-backup`.
+//! `kubectl argo-backup`, end to end.
+#![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
+
+mod create;
+mod files;
+mod prune;
+mod restore;
+mod runbooks;
+mod site;
+mod upstream;
+
+use argo_testkit::Plugin;
+
+const BACKUP: Plugin = Plugin::new(env!("CARGO_BIN_EXE_kubectl-argo_backup"));
+/// In every secret value of the fixtures, and the same in base64 at the start of a value.
+const SECRET_MARKS: [&str; 2] = ["hunter", "aHVudGVy"];
+/// A key made for these tests, which guards nothing.
+const IDENTITY: &str = "tests/backup/fixtures/test-identity.txt";
+
+/// Asserts that no secret value is in what a command printed.
+#[track_caller]
+fn discreet(output: argo_testkit::Output) -> argo_testkit::Output {
+    SECRET_MARKS.iter().fold(output, |output, mark| output.assert_never_says(mark))
+}

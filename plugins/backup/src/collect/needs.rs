@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use argo_model::application::Destination;
-use argo_model::{ObjectRef, kinds, redact};
+use argo_model::{ObjectRef, kinds, names, redact};
 use serde::Deserialize;
 
 use super::references;
@@ -18,6 +18,17 @@ pub(crate) enum Need {
     ClusterAt(String),
     /// A cluster Secret with this name.
     ClusterNamed(String),
+}
+
+impl Need {
+    /// The cluster that Argo CD runs in needs no Secret.
+    fn is_built_in(&self) -> bool {
+        match self {
+            Self::Object(_) => false,
+            Self::ClusterAt(server) => server == names::IN_CLUSTER_SERVER,
+            Self::ClusterNamed(name) => name == names::IN_CLUSTER_NAME,
+        }
+    }
 }
 
 /// Takes objects one by one, and keeps only their names.
@@ -40,7 +51,7 @@ impl Needs {
         let required = references::of_entry(entry, home).into_iter().filter(|reference| reference.is_required);
         let mut needs: Vec<Need> = required.map(|reference| Need::Object(reference.target)).collect();
         if entry.kind == StateKind::Application {
-            needs.extend(of_app(entry, home));
+            needs.extend(used_by(entry, home).into_iter().filter(|need| !need.is_built_in()));
         }
         needs.sort();
         needs.dedup();
@@ -51,14 +62,7 @@ impl Needs {
 
     /// Records only what an object provides.
     pub(crate) fn provide(&mut self, entry: &Entry) {
-        if entry.kind != StateKind::Application {
-            self.provided.insert(Need::Object(entry.reference()));
-        }
-        if entry.secret_type() == Some("cluster") {
-            let mut data = entry.text_data();
-            self.provided.extend(data.remove("server").map(|server| cluster_at(&server)));
-            self.provided.extend(data.remove("name").map(Need::ClusterNamed));
-        }
+        self.provided.extend(met_by(entry));
     }
 
     /// Each need that nothing meets, with the objects that have it.
@@ -67,22 +71,35 @@ impl Needs {
     }
 }
 
-fn of_app(app: &Entry, home: &str) -> impl Iterator<Item = Need> {
+/// The needs that an object meets.
+pub(crate) fn met_by(entry: &Entry) -> Vec<Need> {
+    let mut met = Vec::new();
+    if entry.kind != StateKind::Application {
+        met.push(Need::Object(entry.reference()));
+    }
+    if entry.secret_type() == Some("cluster") {
+        let mut data = entry.text_data();
+        met.extend(data.remove("server").map(|server| cluster_at(&server)));
+        met.extend(data.remove("name").map(Need::ClusterNamed));
+    }
+    met
+}
+
+/// The project of an app or a set, and the cluster of an app.
+pub(crate) fn used_by(entry: &Entry, home: &str) -> Vec<Need> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Spec {
-        project: String,
         destination: Destination,
     }
-    let Spec { project, destination } = app.field("spec");
-    let project = kinds::APP_PROJECT.object(home, if project.is_empty() { "default" } else { &project });
-    let cluster = match (destination.server.as_str(), destination.name.as_str()) {
-        _ if destination.is_in_cluster() => None,
-        ("", "") => None,
-        ("", name) => Some(Need::ClusterNamed(name.to_owned())),
-        (server, _) => Some(cluster_at(server)),
+    let Destination { server, name, .. } = entry.field::<Spec>("spec").destination;
+    let cluster = match (server.is_empty(), name.is_empty()) {
+        (false, _) => Some(cluster_at(&server)),
+        (true, false) => Some(Need::ClusterNamed(name)),
+        (true, true) => None,
     };
-    std::iter::once(Need::Object(project)).chain(cluster)
+    let project = entry.project().map(|project| Need::Object(kinds::APP_PROJECT.object(home, &project)));
+    project.into_iter().chain(cluster).collect()
 }
 
 fn cluster_at(server: &str) -> Need {

@@ -8,7 +8,7 @@ use argo_snapshot::Gap;
 
 use super::overlay::Overlay;
 use crate::archive::Backup;
-use crate::collect::needs::Needs;
+use crate::collect::needs::{Need, Needs};
 use crate::state::{Entry, StateKind};
 
 /// How one saved object stands in the cluster.
@@ -36,8 +36,8 @@ pub(crate) struct Comparison {
     pub extras: Vec<Entry>,
     /// Keys that only the live ConfigMaps and Secrets have.
     pub kept_keys: BTreeMap<ObjectRef, Vec<String>>,
-    /// The project of every live app and set that was seen, selected or not.
-    pub live_projects: HashMap<ObjectRef, String>,
+    /// When pruning: what each live app and set uses, selected or not.
+    pub live_uses: HashMap<ObjectRef, Vec<Need>>,
     pub absent_namespaces: BTreeSet<String>,
     pub terminating_namespaces: BTreeSet<String>,
     /// Kinds whose CRD is not installed.

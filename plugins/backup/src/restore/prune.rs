@@ -1,12 +1,14 @@
 //! Which of the objects that are not in the backup `--prune` deletes, and in what order. No workload is deleted.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::HashSet;
 
-use argo_model::{ObjectRef, names};
+use argo_model::names;
 
 use super::Comparison;
 use super::family::Family;
-use crate::state::{Entry, StateKind};
+use crate::collect::needs::{Need, met_by, used_by};
+use crate::state::Entry;
 
 /// The extras, divided.
 #[derive(Default)]
@@ -23,17 +25,15 @@ impl<'a> Pruning<'a> {
         let mut candidates: Vec<&Entry> = comparison.extras.iter().collect();
         let depths = family.depths(&candidates);
         candidates.sort_by_cached_key(|entry| {
-            let is_maker = matches!(entry.kind, StateKind::Application | StateKind::ApplicationSet);
-            (!is_maker, depths.get(&entry.reference()).copied(), std::cmp::Reverse(entry.kind))
+            (!entry.kind.makes_objects(), depths.get(&entry.reference()).copied(), Reverse(entry.kind))
         });
 
-        // Every app and set that will exist afterwards, with its project. An extra counts until it is doomed.
-        let mut survivors: HashMap<ObjectRef, String> = comparison.live_projects.clone();
-        let restored = comparison.objects().map(|(entry, _)| entry);
-        let restored =
-            restored.filter(|entry| matches!(entry.kind, StateKind::Application | StateKind::ApplicationSet));
-        survivors.extend(restored.filter_map(|entry| Some((entry.reference(), entry.project()?))));
-        let mut projects_in_use: Option<HashSet<String>> = None;
+        // Every app and set that will exist afterwards, with what it uses. An extra counts until it is doomed.
+        let mut survivors = comparison.live_uses.clone();
+        let restored = comparison.objects().map(|(entry, _)| entry).filter(|entry| entry.kind.makes_objects());
+        survivors.extend(restored.map(|entry| (entry.reference(), used_by(entry, &comparison.backup.home))));
+        // Worked out once the last app has been judged.
+        let mut in_use: Option<HashSet<Need>> = None;
 
         let mut pruning = Self::default();
         for entry in candidates {
@@ -43,9 +43,13 @@ impl<'a> Pruning<'a> {
                 Some(format!("{parent} stays, and would make it again"))
             } else if let Some(finalizer) = foreign {
                 Some(format!("it has the finalizer {finalizer}, whose effect is unknown"))
-            } else if entry.kind == StateKind::AppProject {
-                let in_use = projects_in_use.get_or_insert_with(|| survivors.values().cloned().collect());
-                in_use.contains(entry.name()).then(|| "an app or set that stays is in this project".to_owned())
+            } else if !entry.kind.makes_objects() {
+                // Without its cluster's Secret, a set would also delete the apps that it generates for that cluster.
+                let in_use = in_use.get_or_insert_with(|| survivors.values().flatten().cloned().collect());
+                met_by(entry)
+                    .iter()
+                    .any(|need| in_use.contains(need))
+                    .then(|| "an app or set that stays uses it".into())
             } else {
                 None
             };

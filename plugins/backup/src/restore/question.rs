@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::overlay::Overlay;
 use super::{Comparison, Standing};
 use crate::archive::{Backup, Coverage, Omission};
-use crate::collect::needs::{Need, Needs};
+use crate::collect::needs::{Need, Needs, used_by};
 use crate::collect::{OTHER_NAMESPACES, is_foreign};
 use crate::selection::Selection;
 use crate::state::{Entry, Live, StateKind};
@@ -141,8 +141,8 @@ impl<'a> Reader<'a> {
     fn see(&mut self, live: Entry) {
         let reference = live.reference();
         self.comparison.needs.provide(&live);
-        if matches!(live.kind, StateKind::Application | StateKind::ApplicationSet) && self.question.prune {
-            self.comparison.live_projects.extend(live.project().map(|project| (reference.clone(), project)));
+        if live.kind.makes_objects() && self.question.prune {
+            self.comparison.live_uses.insert(reference.clone(), used_by(&live, &self.question.backup.home));
         }
         let Some(&position) = self.positions.get(&reference) else {
             if self.is_extra(&live) {

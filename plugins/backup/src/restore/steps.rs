@@ -76,12 +76,19 @@ fn create(saved: &Entry) -> Result<Step> {
 
 fn overwrite(saved: &Entry, live: &Entry, overlay: &Overlay) -> Step {
     let name = live.reference();
-    let changes_spec = overlay.changes.iter().any(|change| change.starts_with("spec."));
-    let rollback =
-        (changes_spec && syncs_itself(saved)).then(|| "its workloads, which auto-sync will then change".to_owned());
+    let changes = |start: &str| overlay.changes.iter().any(|change| change.starts_with(start));
+    let knock_on = if changes("spec.") && syncs_itself(saved) {
+        Some("its workloads, which auto-sync will then change")
+    } else if changes("spec.") && saved.kind == StateKind::ApplicationSet {
+        Some("its apps: any that it no longer generates is deleted, and may take its workloads along")
+    } else if changes("label ") && saved.secret_type() == Some("cluster") {
+        Some("the apps of any ApplicationSet that selects this cluster by label, and their workloads")
+    } else {
+        None
+    };
     Step::patch(format!("Overwrite {name}"), existing(live), overlay.edits.iter().cloned())
         .private()
-        .risk(Risk::Delete, overlay.changes.iter().cloned().chain(rollback))
+        .risk(Risk::Delete, overlay.changes.iter().cloned().chain(knock_on.map(str::to_owned)))
         .undo_risks([Risk::Delete], [format!("the restored values of {name}")])
 }
 

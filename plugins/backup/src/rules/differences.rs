@@ -17,10 +17,9 @@ pub(super) const PRUNE_CASCADES: Code = Code::warning("prune-cascades");
 /// Every difference in full. `restore` is the command that would restore the same selection.
 pub(crate) fn in_full(comparison: &Comparison, restore: &str) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let absent: Vec<&Entry> = comparison.absent().collect();
     findings.extend(missing(comparison).map(|finding| {
-        let fix = Fix::new("See the plan for restoring them.").command(format!("{restore} --dry-run"));
-        finding.facts(absent.iter().map(|entry| entry.reference().to_string())).fix(fix)
+        let fix = Fix::new("See the plan for a restore.").command(format!("{restore} --dry-run"));
+        naming_all(finding).fix(fix)
     }));
     let family = Family::of(&comparison.backup);
     for (_, live, overlay) in comparison.differing() {
@@ -28,7 +27,7 @@ pub(crate) fn in_full(comparison: &Comparison, restore: &str) -> Vec<Finding> {
         let finding = Finding::new(OVERWRITES, live.reference(), summary).facts(overlay.changes.iter().cloned());
         findings.push(finding.related(family.parent(live)));
     }
-    findings.extend(added_since(comparison, &comparison.extras.iter().collect::<Vec<_>>()));
+    findings.extend(added_since(comparison, &comparison.extras.iter().collect::<Vec<_>>()).into_iter().map(naming_all));
     findings.extend(owned_by_install(comparison));
     findings
 }
@@ -49,9 +48,15 @@ pub(crate) fn in_brief(comparison: &Comparison, pruning: Option<&Pruning<'_>>) -
 }
 
 fn missing(comparison: &Comparison) -> Option<Finding> {
-    let absent: Vec<_> = comparison.absent().map(Entry::reference).collect();
-    let count = text::count(absent.len(), "object");
-    about_all(MISSING, absent, |_| format!("The cluster lacks {count} of the backup."))
+    about_all(MISSING, comparison.absent().map(Entry::reference).collect(), |objects| {
+        format!("The cluster lacks {objects}.")
+    })
+}
+
+/// Lists the objects, if the summary had no room for them all.
+fn naming_all(finding: Finding) -> Finding {
+    let all: Vec<String> = finding.related.iter().map(ToString::to_string).collect();
+    if all.len() > NAMED { finding.facts(all) } else { finding }
 }
 
 fn overwritten(comparison: &Comparison) -> Option<Finding> {

@@ -48,6 +48,11 @@ impl StateKind {
         })
     }
 
+    /// Whether a controller makes other objects for it: workloads, or apps.
+    pub(crate) fn makes_objects(self) -> bool {
+        matches!(self, Self::Application | Self::ApplicationSet)
+    }
+
     /// Whether its content is a map of keys rather than a `spec`.
     pub(crate) fn holds_keys(self) -> bool {
         matches!(self, Self::ConfigMap | Self::Secret)
