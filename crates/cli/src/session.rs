@@ -54,6 +54,11 @@ impl Session {
         &self.hints
     }
 
+    /// Whether `--ignore` names this code, so that its remedy should be left out too.
+    pub fn ignores(&self, code: &str) -> bool {
+        self.flags.output.ignore.iter().any(|ignored| ignored == code)
+    }
+
     /// The paths given with `-f`.
     pub fn paths(&self) -> &[PathBuf] {
         &self.flags.input.files
