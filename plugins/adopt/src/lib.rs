@@ -49,6 +49,9 @@ impl Plugin for Adopt {
     const CODES: &'static str = include_str!("../../../docs/codes/adopt.md");
 
     async fn run(self, session: &Session) -> anyhow::Result<Exit> {
+        if self.change.undo.is_none() {
+            self.release()?;
+        }
         session.read_as(Reading::ClusterOnly);
         let chart = Chart::new(session.take_manifests()?);
         session.remedy(&self.change, |snapshot, stage| self.analyse(snapshot, &chart, stage)).await
@@ -56,9 +59,13 @@ impl Plugin for Adopt {
 }
 
 impl Adopt {
+    /// Not required by clap, because a capture or a journal can stand in for it.
+    fn release(&self) -> anyhow::Result<&str> {
+        self.release.as_deref().context("name the release that is to own the objects, with --release NAME")
+    }
+
     fn analyse(&self, snapshot: Snapshot<'_>, chart: &Chart, stage: Stage<'_>) -> anyhow::Result<Analysis> {
-        let name =
-            self.release.as_deref().context("name the release that is to own the objects, with --release NAME")?;
+        let name = self.release()?;
         let namespace = snapshot.hints().namespace.as_deref().unwrap_or(&snapshot.connection().namespace);
         let mut diagnosis = Diagnosis::default();
         let adoption = search::find(snapshot, Release { name, namespace }, chart, &self.exclude, &mut diagnosis)?;

@@ -16,7 +16,8 @@ pub(super) fn check(adoption: &Adoption<'_>) -> Read<Vec<Finding>> {
     let (why, fix) = match adoption.outline {
         Some(_) => (
             "Labelled like the rest, but not in the chart",
-            "Switch on the chart's own version of each, keep it by hand, or remove it once the release works.",
+            "Switch on the chart's own version of each, or keep it by hand. Take care in removing one: \
+             a CRD takes its objects with it, and a Secret may be the only copy.",
         ),
         None => (
             "Labelled for a release of this name, but in another namespace",

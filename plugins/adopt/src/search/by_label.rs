@@ -29,7 +29,7 @@ pub(super) fn find<'a>(
     });
     let unclaimed = elsewhere.into_iter().filter(|member| Release::named_by(member.meta, "").is_none());
     let outsiders: Vec<_> = unclaimed.map(|member| member.object).collect();
-    // Cluster-scoped objects alone would be handed to the wrong namespace by a forgotten -n.
+    // The release is probably where its namespaced objects are.
     let is_misplaced = !outsiders.is_empty() && members.iter().all(|member| member.object.namespace.is_empty());
     if let Some(found) = outsiders.first().filter(|_| is_misplaced) {
         bail!(

@@ -36,6 +36,11 @@ pub(crate) fn find<'a>(
     };
     members.sort_by(|a, b| a.object.cmp(&b.object));
     outsiders.sort();
+    // A forgotten -n finds the cluster-scoped objects all the same, and would give them the wrong namespace.
+    let is_unscoped = !members.is_empty() && members.iter().all(|member| member.object.namespace != release.namespace);
+    if is_unscoped && snapshot.hints().namespace.is_none() {
+        bail!("none of the objects found is in namespace {}; give the release's namespace with -n", release.namespace);
+    }
     // A slip here would adopt the very object that was to be left alone.
     let is_idle = |exclusion: &&Exclusion| !members.iter().any(|member| exclusion.covers(&member.object, discovery));
     if let Some(idle) = exclusions.iter().find(is_idle) {
