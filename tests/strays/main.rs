@@ -1,1 +1,11 @@
-//! End-to-end tests of `kubectl argo-strays`.
+//! `kubectl argo-strays`, end to end.
+
+mod moving;
+mod removing;
+mod rules;
+mod stage;
+mod survey;
+
+use argo_testkit::Plugin;
+
+const STRAYS: Plugin = Plugin::new(env!("CARGO_BIN_EXE_kubectl-argo_strays"));

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use argo_insight::{Basis, Install, Parent};
-use argo_model::{Kind, Meta, ObjectRef, names};
+use argo_model::{ApplicationSet, Kind, Meta, Object, ObjectRef, kinds, names};
 use argo_plan::Plan;
 use argo_report::Fix;
-use argo_snapshot::{Gap, Read};
+use argo_snapshot::{Gap, Read, Scope};
 
 use crate::difference::Compare;
 use crate::portrait::command;
@@ -95,4 +95,13 @@ pub(super) fn note_release(object: &ObjectRef, meta: &Meta, plan: &mut Plan) {
             "The Helm release {release} will create {object} again at its next upgrade; change the chart too."
         ));
     }
+}
+
+/// The Applications that a set owns. Its status lists them only in recent releases, and only once it has been run.
+pub(super) fn generated_by(scene: &Scene<'_>, set: &ApplicationSet) -> Read<Vec<ObjectRef>> {
+    let neighbours =
+        scene.snapshot.list_as::<Object>(&kinds::APPLICATION, &Scope::namespace(&set.metadata.namespace))?;
+    let is_owned = |app: &&Meta| app.owner_references.iter().any(|owner| owner.uid == set.metadata.uid);
+    let owned = neighbours.iter().map(|app| &app.metadata).filter(is_owned);
+    Ok(owned.map(|app| kinds::APPLICATION.object(&app.namespace, &app.name)).collect())
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use argo_insight::Install;
 use argo_model::text::{count, list, shell_quote};
-use argo_model::{AppProject, Application, ApplicationSet, KindView, Object, ObjectRef, kinds, names};
+use argo_model::{AppProject, Application, ApplicationSet, KindView, ObjectRef, kinds, names};
 use argo_plan::{Change, Plan, Step, Target, Undo, annotation_path};
 use argo_report::Fix;
 use argo_snapshot::{Read, ReadExt, Scope};
 use serde_json::json;
 
-use super::guards::{new_home, note_release, obstacle};
+use super::guards::{generated_by, new_home, note_release, obstacle};
 use super::original::{Original, TEMPLATE_AUTOMATED};
 use super::steps::delete_alone;
 use crate::held::{self, Held};
@@ -81,10 +81,9 @@ pub(super) fn set(
         return Ok(());
     }
     let (install, reference) = (new_home(scene, "")?, set.reference());
-    let neighbours = scene.snapshot.list_as::<Object>(&kinds::APPLICATION, &Scope::namespace(&reference.namespace));
+    let generated = generated_by(scene, set);
     let original = Original::read(scene.snapshot, &kinds::APPLICATION_SET, &set.metadata)?;
-    let is_generated = |app: &&Object| app.metadata.owner_references.iter().any(|owner| owner.uid == set.metadata.uid);
-    let generated = neighbours?.iter().filter(is_generated).count();
+    let generated = generated?.len();
     if generated > 0 {
         plan.refuse(Fix::new(format!(
             "{reference} has made {}, which a copy would make again and fight over. Remove the set, move them, and then \

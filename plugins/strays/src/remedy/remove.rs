@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use argo_cli::Analysis;
 use argo_insight::Parent;
-use argo_model::{Application, KindView, ObjectRef, kinds};
+use argo_model::{Application, ApplicationSet, KindView, ObjectRef, kinds};
 use argo_plan::{Plan, Risk, Step, Target};
 use argo_report::Fix;
 use argo_snapshot::Read;
 
-use super::guards::{keeper, note_release};
+use super::guards::{generated_by, keeper, note_release};
 use super::marks::hand_over;
 use super::steps::{delete_alone, pause};
 use crate::resources::{Resources, instance_of};
@@ -23,17 +23,8 @@ pub(super) fn plan(scene: &Scene<'_>, analysis: &mut Analysis) -> Read<()> {
     let mut reads = Vec::new();
     // Parents go first, so that none can put a child back.
     for &set in &subjects.sets {
-        reads.push(may_remove(scene, set, scene.is_stray_set(set), &leaving, plan).map(|may| {
-            let (strips, delete) = delete_alone(&kinds::APPLICATION_SET, &set.metadata, true);
-            let children: Vec<_> =
-                set.status.resources.iter().map(|app| app.reference()).filter(|app| !leaving.contains(app)).collect();
-            let delete = if children.is_empty() {
-                delete
-            } else {
-                delete.risk(Risk::Orphan, children.iter().map(ToString::to_string))
-            };
-            plan.steps.extend(strips.into_iter().chain([delete]).filter(|_| may));
-        }));
+        let may = may_remove(scene, set, scene.is_stray_set(set), &leaving, plan);
+        reads.push(may.and_then(|may| if may { remove_set(scene, set, &leaving, plan) } else { Ok(()) }));
     }
     for &app in &subjects.apps {
         // A watched Application is only ever here by name, so every finding is about it.
@@ -114,5 +105,18 @@ fn remove_app(scene: &Scene<'_>, app: &Application, resources: Resources<'_>, pl
     plan.steps.extend(strips);
     plan.push(if orphans.is_empty() { delete } else { delete.risk(Risk::Orphan, orphans) });
     plan.steps.extend(refreshes);
+    Ok(())
+}
+
+fn remove_set(scene: &Scene<'_>, set: &ApplicationSet, leaving: &BTreeSet<ObjectRef>, plan: &mut Plan) -> Read<()> {
+    let mut orphans = generated_by(scene, set)?;
+    orphans.retain(|app| !leaving.contains(app));
+    let (strips, delete) = delete_alone(&kinds::APPLICATION_SET, &set.metadata, true);
+    plan.steps.extend(strips);
+    plan.push(if orphans.is_empty() {
+        delete
+    } else {
+        delete.risk(Risk::Orphan, orphans.iter().map(ToString::to_string))
+    });
     Ok(())
 }
