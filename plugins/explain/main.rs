@@ -1,3 +1,5 @@
 //! `kubectl argo-explain`.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    argo_cli::main::<argo_explain::Explain>()
+}

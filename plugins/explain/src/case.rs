@@ -1,0 +1,169 @@
+//! One Application under examination: what every rule is handed.
+
+use std::cell::{OnceCell, RefCell};
+
+use argo_insight::{Install, Installs, destination};
+use argo_model::application::{OperationState, Phase, SyncStatus};
+use argo_model::text::{list, shell_quote};
+use argo_model::{AppProject, Application, KindView, ObjectRef, View, kinds, names};
+use argo_snapshot::{Gap, Read, ReadExt, Snapshot};
+
+use crate::cluster::schema::Crd;
+use crate::drift::{self, Drift};
+use crate::evidence::{AppDetail, Comparison, Digested, LiveFacts, LiveObject, Route};
+use crate::survey::Question;
+
+/// The compare option that has the API server predict each resource, defaults and webhooks included.
+pub(crate) const SERVER_SIDE_DIFF: &str = "ServerSideDiff=true";
+
+pub(crate) struct Case<'a> {
+    pub(crate) snapshot: Snapshot<'a>,
+    pub(crate) installs: &'a Installs<'a>,
+    pub(crate) install: &'a Install<'a>,
+    pub(crate) app: &'a Application,
+    question: &'a Question,
+    drifts: OnceCell<Read<Vec<Drift<'a>>>>,
+    /// Inputs that the rules did without, each with what it was wanted for.
+    gaps: RefCell<Vec<(&'static str, Gap)>>,
+}
+
+impl<'a> Case<'a> {
+    pub(crate) fn new(
+        snapshot: Snapshot<'a>,
+        question: &'a Question,
+        installs: &'a Installs<'a>,
+        app: &'a Application,
+    ) -> Self {
+        let (drifts, gaps) = Default::default();
+        Self { snapshot, installs, install: installs.for_app(app), app, question, drifts, gaps }
+    }
+
+    /// Whether the user named one app, which is worth more requests than one app of a fleet.
+    pub(crate) fn is_named(&self) -> bool {
+        self.question.app.is_some()
+    }
+
+    /// The app's name for prose, with its namespace only outside Argo CD's own.
+    pub(crate) fn name(&self) -> String {
+        let meta = &self.app.metadata;
+        if meta.namespace == self.install.home { meta.name.clone() } else { self.app.reference().qualified_name() }
+    }
+
+    /// A command of this suite about this app.
+    pub(crate) fn command(&self, plugin: &str, flags: &str) -> String {
+        command(plugin, &self.app.reference(), flags)
+    }
+
+    pub(crate) fn is(&self, status: SyncStatus) -> bool {
+        self.app.status.sync.status == Some(status)
+    }
+
+    /// The commits that were last compared, shortened.
+    pub(crate) fn revision(&self) -> String {
+        short_revisions(self.app.status.sync.all_revisions())
+    }
+
+    /// The running or last sync, unless it was only a preview.
+    pub(crate) fn last_sync(&self) -> Option<&'a OperationState> {
+        let state = self.app.status.operation_state.as_deref();
+        state.filter(|state| !state.operation.sync.as_ref().is_some_and(|sync| sync.dry_run))
+    }
+
+    pub(crate) fn is_syncing(&self) -> bool {
+        self.app.operation.is_some()
+            || self.last_sync().is_some_and(|state| matches!(state.phase, Phase::Running | Phase::Terminating))
+    }
+
+    pub(crate) fn has_compare_option(&self, option: &str) -> bool {
+        self.app.metadata.has_option(names::COMPARE_OPTIONS, option)
+    }
+
+    pub(crate) fn diffs_on_server(&self) -> bool {
+        let for_all = self.install.parameters.and_then(|map| map.get("controller.diff.server.side")) == Some("true");
+        (for_all || self.has_compare_option(SERVER_SIDE_DIFF)) && !self.has_compare_option("ServerSideDiff=false")
+    }
+
+    /// Every resource that keeps the app OutOfSync, with the reason for each of its fields.
+    pub(crate) fn drifts(&self) -> Read<&[Drift<'a>]> {
+        self.drifts.get_or_init(|| drift::find(self)).as_deref().map_err(Gap::clone)
+    }
+
+    /// The routes by which the differing fields were learnt.
+    pub(crate) fn routes(&self) -> impl Iterator<Item = Route> {
+        self.drifts.get().into_iter().flatten().flatten().map(|drift| drift.route)
+    }
+
+    pub(crate) fn comparison(&self, sought_field: Option<&str>) -> Read<Option<&'a Comparison>> {
+        let comparison = self.question.evidence.comparison(self.snapshot, self.app, &self.install.home, sought_field);
+        self.noting("Argo CD's comparison, which alone shows changes in Git and unstable renders", comparison)
+    }
+
+    pub(crate) fn detail(&self) -> Read<Option<&'a AppDetail>> {
+        let meta = &self.app.metadata;
+        let detail = self.snapshot.get_as::<Digested<AppDetail>>(&kinds::APPLICATION, &meta.namespace, &meta.name);
+        Ok(self.noting("what the last sync applied", detail)?.flatten().map(|detail| &detail.digest))
+    }
+
+    /// Whether the resource was last applied from the very commits and values that Git has now.
+    pub(crate) fn has_applied(&self, object: &ObjectRef) -> Read<bool> {
+        Ok(self.detail()?.is_some_and(|detail| detail.deployment_is_current || detail.has_just_applied(object)))
+    }
+
+    pub(crate) fn project(&self) -> Read<Option<&'a AppProject>> {
+        let project = self.snapshot.get(&self.install.home, self.app.spec.project_name());
+        Ok(self.noting("the project's windows and permissions", project)?.flatten())
+    }
+
+    pub(crate) fn destination(&self) -> Read<Snapshot<'a>> {
+        destination(self.snapshot, self.app)
+    }
+
+    /// An object in the destination cluster.
+    pub(crate) fn deployed<T: View>(&self, object: &ObjectRef) -> Read<Option<&'a T>> {
+        let there = self.destination()?;
+        match there.kind(object.group(), &object.kind)? {
+            // Fields move between versions, so an object is read at the version that Git uses.
+            Some(kind) if kind.version != object.version() && !object.version().is_empty() => {
+                let as_in_git = argo_model::Kind { version: object.version().to_owned().into(), ..kind.clone() };
+                let found = there.get_as(&as_in_git, &object.namespace, &object.name).if_readable()?;
+                found.map_or_else(|| there.get_ref(object), Ok)
+            }
+            _ => there.get_ref(object),
+        }
+    }
+
+    pub(crate) fn live(&self, object: &ObjectRef) -> Read<Option<&'a LiveFacts>> {
+        Ok(self.deployed::<LiveObject>(object)?.map(|live| &live.digest.facts))
+    }
+
+    /// The CRD of an object's kind, in the destination cluster.
+    pub(crate) fn crd(&self, object: &ObjectRef) -> Read<Option<&'a Crd>> {
+        let there = self.destination()?;
+        there.kind(object.group(), &object.kind)?.map_or(Ok(None), |kind| there.get("", &kind.resource()))
+    }
+
+    /// Carries on without an input that cannot be read, and has the report say so.
+    pub(crate) fn noting<T>(&self, check: &'static str, read: Read<T>) -> Read<Option<T>> {
+        read.inspect_err(|gap| self.gaps.borrow_mut().push((check, gap.clone()))).if_readable()
+    }
+
+    pub(crate) fn take_gaps(&self) -> Vec<(&'static str, Gap)> {
+        self.gaps.take()
+    }
+}
+
+/// A command of this suite about any app.
+pub(crate) fn command(plugin: &str, app: &ObjectRef, flags: &str) -> String {
+    format!("kubectl argo-{plugin} {} {flags}", shell_quote(&app.qualified_name())).trim_end().to_owned()
+}
+
+/// Commits as Git abbreviates them. Chart versions and names stay whole.
+pub(crate) fn short_revisions(revisions: &[String]) -> String {
+    let is_commit = |revision: &str| revision.len() >= 40 && revision.chars().all(|c| c.is_ascii_hexdigit());
+    let mut short: Vec<&str> = revisions
+        .iter()
+        .map(|revision| revision.get(..7).filter(|_| is_commit(revision)).unwrap_or(revision))
+        .collect();
+    short.dedup();
+    if short.is_empty() { "an unknown revision".to_owned() } else { list(short, 3) }
+}

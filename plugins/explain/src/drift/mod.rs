@@ -1,0 +1,120 @@
+//! The resources that keep an app OutOfSync, and how each differs.
+
+mod reason;
+
+use argo_model::application::{ManagedResource, SyncStatus};
+use argo_model::{ObjectRef, kinds};
+use argo_snapshot::{Read, ReadExt};
+
+pub(crate) use self::reason::Reason;
+use crate::case::Case;
+use crate::evidence::{Comparison, LiveFacts, LiveObject, Route};
+use crate::field::Difference;
+
+/// One resource that is OutOfSync.
+pub(crate) struct Drift<'a> {
+    pub(crate) object: ObjectRef,
+    pub(crate) presence: Presence,
+    pub(crate) route: Route,
+    pub(crate) live: Option<&'a LiveFacts>,
+    /// Whether the object has changed since Argo CD cached its comparison.
+    pub(crate) is_outdated: bool,
+    pub(crate) fields: Vec<Explained<'a>>,
+}
+
+/// Where a resource exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Presence {
+    GitOnly,
+    LiveOnly,
+    Both,
+    /// It is in Git, and the destination could not be read.
+    Unseen,
+}
+
+/// One differing field, and why it differs.
+pub(crate) struct Explained<'a> {
+    pub(crate) difference: &'a Difference,
+    pub(crate) reason: Reason<'a>,
+    pub(crate) is_certain: bool,
+}
+
+impl<'a> Drift<'a> {
+    /// Whether its fields are those that Argo CD itself sees now.
+    pub(crate) fn is_exact(&self) -> bool {
+        self.route != Route::Objects && !self.is_outdated
+    }
+
+    pub(crate) fn fields_where(&self, is_wanted: impl Fn(&Reason<'a>) -> bool) -> Vec<&Explained<'a>> {
+        self.fields.iter().filter(|field| is_wanted(&field.reason)).collect()
+    }
+}
+
+/// Nothing is found for an Unknown app: while manifests fail to load, every resource looks as if it had left Git.
+pub(crate) fn find<'a>(case: &Case<'a>) -> Read<Vec<Drift<'a>>> {
+    if !case.is(SyncStatus::OutOfSync) {
+        return Ok(Vec::new());
+    }
+    if case.is_named() {
+        // Nearly always wanted later, and asking now saves a round each.
+        let _ = (case.detail(), case.project());
+    }
+    let comparison = case.comparison(None)?;
+    let entries =
+        case.app.status.resources.iter().filter(|entry| entry.status == Some(SyncStatus::OutOfSync) && !entry.hook);
+    let drifts: Vec<Read<Drift<'a>>> = entries.map(|entry| examine(case, entry, comparison)).collect();
+    drifts.into_iter().collect()
+}
+
+fn examine<'a>(case: &Case<'a>, entry: &ManagedResource, comparison: Option<&'a Comparison>) -> Read<Drift<'a>> {
+    let object = entry.reference();
+    // Nothing dates a cached comparison, so one that contradicts the status is passed over.
+    let compared =
+        comparison.and_then(|comparison| Some((comparison.route, comparison.of(&object)?))).filter(|(_, it)| {
+            it.in_git != entry.requires_pruning && !(it.in_git && it.live.is_some() && it.differences.is_empty())
+        });
+    let (route, live, differences, is_seen) = match compared {
+        Some((route, compared)) => (route, compared.live.as_ref(), compared.differences.as_slice(), true),
+        None => {
+            let read = case.noting("live objects", case.deployed::<LiveObject>(&object))?;
+            let digest = read.flatten().map(|live| &live.digest);
+            let suspects = digest.filter(|_| !entry.requires_pruning).map(|digest| digest.suspects.as_slice());
+            (Route::Objects, digest.map(|digest| &digest.facts), suspects.unwrap_or_default(), read.is_some())
+        }
+    };
+    let presence = match live {
+        _ if entry.requires_pruning => Presence::LiveOnly,
+        Some(_) => Presence::Both,
+        None if is_seen => Presence::GitOnly,
+        None => Presence::Unseen,
+    };
+    let is_outdated =
+        if route != Route::Objects && case.is_named() { has_moved_on(case, &object, live) } else { Ok(false) };
+    let mut drift = Drift { object, presence, route, live, is_outdated: false, fields: Vec::new() };
+
+    let counted = differences.iter().filter(|it| route != Route::Objects || !is_ignored(case, &drift.object, it));
+    let fields: Vec<_> = counted.map(|difference| reason::explain(case, &drift, difference)).collect();
+    drift.fields = fields.into_iter().filter_map(Result::transpose).collect::<Read<_>>()?;
+    drift.is_outdated = is_outdated?;
+    Ok(drift)
+}
+
+/// Whether the object has changed since it was cached, other than in its status.
+fn has_moved_on(case: &Case<'_>, object: &ObjectRef, cached: Option<&LiveFacts>) -> Read<bool> {
+    Ok(match (cached, case.live(object).if_readable()?) {
+        (_, None) | (None, Some(None)) => false,
+        // An Application has no status subresource, so even its generation moves all the time.
+        (Some(_), Some(Some(_))) if object.is(&kinds::APPLICATION) => false,
+        (Some(LiveFacts { metadata: then, .. }), Some(Some(LiveFacts { metadata: now, .. }))) => {
+            then.resource_version != now.resource_version
+                && (now.generation.is_none() || then.generation != now.generation)
+        }
+        _ => true,
+    })
+}
+
+/// Argo CD's comparison has the app's `ignoreDifferences` applied already. Live objects do not.
+fn is_ignored(case: &Case<'_>, object: &ObjectRef, difference: &Difference) -> bool {
+    let mut rules = case.app.spec.ignore_differences.iter();
+    rules.any(|rule| rule.selects(object) && difference.is_covered_by(rule))
+}

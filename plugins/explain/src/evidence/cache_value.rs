@@ -1,0 +1,59 @@
+//! How Argo CD stores a comparison in Redis.
+
+use std::io::{BufReader, Read};
+
+use anyhow::{Result, anyhow};
+use flate2::read::GzDecoder;
+use serde::Deserialize;
+
+use super::comparison::CachedResource;
+
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+/// Redis's own limit on a value, here applied after decompression.
+const LARGEST: u64 = 512 << 20;
+
+/// The key with compression and the key without. The `mfst|` keys beside them hold Secrets, and are never read.
+pub(super) fn keys(instance_name: &str) -> [String; 2] {
+    [".gz", ""].map(|suffix| format!("app|managed-resources|{instance_name}|1.8.3{suffix}"))
+}
+
+pub(super) fn decode(value: &[u8]) -> Result<Vec<CachedResource>> {
+    let json: Box<dyn Read> =
+        if value.starts_with(GZIP_MAGIC) { Box::new(GzDecoder::new(value)) } else { Box::new(value) };
+    // Reading stops where the JSON ends, because Argo CD 2.12 never finishes its gzip stream.
+    let mut reader = serde_json::Deserializer::from_reader(BufReader::new(json.take(LARGEST)));
+    let resources = Option::<Vec<CachedResource>>::deserialize(&mut reader);
+    resources
+        .map(Option::unwrap_or_default)
+        .map_err(|_| anyhow!("its entry is not in a format that this release knows"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use flate2::write::GzEncoder;
+
+    use super::*;
+
+    const JSON: &[u8] = br#"[{"kind": "ConfigMap", "name": "a", "targetState": "null"}]"#;
+
+    #[test]
+    fn plain_finished_and_unfinished_streams_are_read() {
+        let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::default());
+        encoder.write_all(JSON).unwrap();
+        encoder.flush().unwrap();
+        let unfinished = encoder.get_ref().clone();
+        assert!(unfinished.ends_with(&[0, 0, 0xff, 0xff]));
+        for value in [JSON, &unfinished, &encoder.finish().unwrap()] {
+            assert_eq!(decode(value).unwrap().len(), 1);
+        }
+        assert!(decode(&unfinished[..unfinished.len() / 2]).is_err());
+    }
+
+    #[test]
+    fn an_error_does_not_quote_the_value() {
+        let error = decode(br#"[{"hook": "hunter2"}]"#).err().unwrap();
+        assert!(!format!("{error:#}").contains("hunter2"));
+    }
+}

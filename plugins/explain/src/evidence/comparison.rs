@@ -1,0 +1,133 @@
+//! Argo CD's own comparison of one app, reduced on arrival to differences that hold no secret.
+
+use argo_model::ObjectRef;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Route;
+use super::live::{LiveFacts, last_applied};
+use crate::field::{Changed, Difference, Exposure, Ownership, all_leaves, differing};
+
+/// One resource as Redis and argocd-server give it. Each state is a string of JSON.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct CachedResource {
+    group: String,
+    kind: String,
+    namespace: String,
+    name: String,
+    hook: bool,
+    target_state: String,
+    live_state: String,
+    normalized_live_state: String,
+    predicted_live_state: String,
+}
+
+/// The resources of one app about which the comparison has something to say.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Comparison {
+    pub(crate) route: Route,
+    pub(crate) resources: Vec<Compared>,
+}
+
+/// One resource of a [`Comparison`].
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Compared {
+    pub(crate) object: ObjectRef,
+    pub(crate) in_git: bool,
+    pub(crate) live: Option<LiveFacts>,
+    pub(crate) differences: Vec<Difference>,
+    /// Whether Git sets the field that the comparison was searched for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) sets_sought_field: bool,
+}
+
+impl Comparison {
+    /// `sought_field` is a path from a diff error, such as `.spec.ports[port=80].foo`, which names no resource.
+    pub(super) fn reduce(route: Route, cached: Vec<CachedResource>, sought_field: Option<&str>) -> Self {
+        let compared = cached.into_iter().filter(|resource| !resource.hook).map(|it| it.reduce(sought_field));
+        Self { route, resources: compared.filter(Compared::is_notable).collect() }
+    }
+
+    pub(crate) fn of(&self, object: &ObjectRef) -> Option<&Compared> {
+        self.resources.iter().find(|resource| resource.object == *object)
+    }
+}
+
+impl Compared {
+    fn is_notable(&self) -> bool {
+        let is_well = self.live.as_ref().is_some_and(|live| live.trouble.is_none());
+        !(self.in_git && is_well && self.differences.is_empty()) || self.sets_sought_field
+    }
+}
+
+impl CachedResource {
+    fn reduce(self, sought_field: Option<&str>) -> Compared {
+        let [target, live, normalized, predicted] =
+            [&self.target_state, &self.live_state, &self.normalized_live_state, &self.predicted_live_state]
+                .map(|state| serde_json::from_str::<Value>(state).unwrap_or_default());
+        let api_version = target["apiVersion"].as_str().or(live["apiVersion"].as_str());
+        let api_version = api_version.map_or_else(|| format!("{}/", self.group), str::to_owned);
+        let exists_twice = target.is_object() && live.is_object();
+        let leaves = if exists_twice { differing(&predicted, &normalized) } else { Vec::new() };
+
+        let (exposure, ownership) = (Exposure::of_kind(&self.kind), Ownership::of(&live));
+        let applied = last_applied(&live, &ownership).filter(|applied| applied.is_argo_cds);
+        let differences = leaves.into_iter().map(|leaf| {
+            let changed = applied.as_ref().map(|applied| match leaf.path.find(&applied.manifest) {
+                then if then == leaf.path.find(&target) => Changed::Live,
+                then if then == leaf.live => Changed::Git,
+                _ => Changed::Both,
+            });
+            Difference { changed, ..Difference::new(leaf, exposure, &ownership) }
+        });
+        Compared {
+            object: ObjectRef::new(&api_version, &self.kind, &self.namespace, &self.name),
+            in_git: target.is_object(),
+            live: live.is_object().then(|| LiveFacts::of(&self.kind, &live)),
+            differences: differences.collect(),
+            sets_sought_field: sought_field.is_some_and(|field| sets(&target, field)),
+        }
+    }
+}
+
+/// Whether a manifest has the field in any item of the lists on the way.
+fn sets(manifest: &Value, field: &str) -> bool {
+    let sought: String = field.split(['[', ']']).step_by(2).chain(["."]).collect();
+    all_leaves(manifest)
+        .iter()
+        .any(|(path, _)| path.keys().flat_map(|key| [".", key]).chain(["."]).collect::<String>().starts_with(&sought))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_field_is_sought_through_lists() {
+        let manifest = json!({"spec": {"ports": [{"port": 80, "fooBar": {"a": 1}}]}});
+        assert!(sets(&manifest, r#".spec.ports[port=80,protocol="TCP"].fooBar"#));
+        assert!(!sets(&manifest, ".spec.ports[0].foo"));
+    }
+
+    #[test]
+    fn only_what_differs_is_kept_and_never_a_literal() {
+        let pod = |value: &str| json!({"apiVersion": "v1", "env": [{"name": "A", "value": value}]}).to_string();
+        let cached = |name: &str, live: &str| CachedResource {
+            name: name.into(),
+            target_state: pod("hunter2"),
+            predicted_live_state: pod("hunter2"),
+            live_state: pod(live),
+            normalized_live_state: pod(live),
+            ..CachedResource::default()
+        };
+        let comparison =
+            Comparison::reduce(Route::Redis, vec![cached("same", "hunter2"), cached("edited", "hunter3")], None);
+        let [edited] = &comparison.resources[..] else { panic!("{comparison:?}") };
+        assert_eq!(edited.differences[0].to_string(), "env[A].value: differs (values hidden)");
+        assert!(!serde_json::to_string(&comparison).unwrap().contains("hunter"));
+    }
+}

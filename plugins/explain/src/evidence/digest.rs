@@ -1,0 +1,44 @@
+//! Views that are worked out from a whole object, because the answer depends on values that must not be kept.
+
+use argo_model::{Meta, View};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::live::slim_metadata;
+
+/// A secret-free conclusion about one object.
+pub(crate) trait Digest: Serialize + DeserializeOwned + 'static {
+    /// See [`View::NAME`].
+    const NAME: &'static str;
+
+    fn of(object: &Value) -> Self;
+}
+
+/// Reads either a whole object or, from a capture, its own digest.
+#[derive(Debug, Serialize)]
+pub(crate) struct Digested<T> {
+    metadata: Meta,
+    pub(crate) digest: T,
+}
+
+impl<'de, T: Digest> Deserialize<'de> for Digested<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let object = Value::deserialize(deserializer)?;
+        let digest = match object.get("digest").filter(|_| object.get("kind").is_none()) {
+            // Through text, since some fields of `Meta` are read as raw JSON.
+            Some(digest) => serde_json::from_str(&digest.to_string()).map_err(D::Error::custom)?,
+            None => T::of(&object),
+        };
+        let Meta { name, namespace, uid, .. } = slim_metadata(&object);
+        Ok(Self { metadata: Meta { name, namespace, uid, ..Meta::default() }, digest })
+    }
+}
+
+impl<T: Digest> View for Digested<T> {
+    const NAME: &'static str = T::NAME;
+
+    fn meta(&self) -> &Meta {
+        &self.metadata
+    }
+}

@@ -1,0 +1,149 @@
+//! Where a field is in an object, in the notations of people, JSON Pointer and jq.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The way from the top of an object to one field.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Path(Vec<Step>);
+
+/// One step of a [`Path`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Step {
+    Key(String),
+    /// An item of a list. Its name, if it has one, finds it again in a copy with another order.
+    Item {
+        index: usize,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
+    },
+}
+
+impl Step {
+    pub(crate) fn key(&self) -> Option<&str> {
+        match self {
+            Self::Key(key) => Some(key),
+            Self::Item { .. } => None,
+        }
+    }
+
+    pub(crate) fn enter<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        match self {
+            Self::Key(key) => value.get(key),
+            Self::Item { name: Some(name), .. } => value.as_array()?.iter().find(|item| item["name"] == **name),
+            Self::Item { index, name: None } => value.get(index),
+        }
+    }
+}
+
+impl Path {
+    pub(crate) fn of_keys(keys: &[&str]) -> Self {
+        Self(keys.iter().map(|key| Step::Key((*key).to_owned())).collect())
+    }
+
+    pub(crate) fn join(&self, step: Step) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+
+    pub(crate) fn steps(&self) -> &[Step] {
+        &self.0
+    }
+
+    /// The steps into maps, without those into lists.
+    pub(crate) fn keys(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.iter().filter_map(Step::key)
+    }
+
+    pub(crate) fn starts_with(&self, keys: &[&str]) -> bool {
+        keys.len() <= self.0.len() && keys.iter().zip(&self.0).all(|(key, step)| step.key() == Some(key))
+    }
+
+    pub(crate) fn is(&self, keys: &[&str]) -> bool {
+        keys.len() == self.0.len() && self.starts_with(keys)
+    }
+
+    /// Whether the field lies inside an item of some list.
+    pub(crate) fn is_in_list(&self) -> bool {
+        self.0.iter().rev().skip(1).any(|step| step.key().is_none())
+    }
+
+    /// The field's value. A null counts as absent, as it does to Kubernetes.
+    pub(crate) fn find<'a>(&self, object: &'a Value) -> Option<&'a Value> {
+        self.0.iter().try_fold(object, |value, step| step.enter(value)).filter(|value| !value.is_null())
+    }
+
+    pub(crate) fn json_pointer(&self) -> String {
+        let token = |step: &Step| match step {
+            Step::Key(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+            Step::Item { index, .. } => format!("/{index}"),
+        };
+        self.0.iter().map(token).collect()
+    }
+
+    /// A jq expression, if the path has named items. Unlike a pointer, it stays exact when they move.
+    pub(crate) fn jq_by_name(&self) -> Option<String> {
+        let mut expression = String::new();
+        for step in &self.0 {
+            let dot = if expression.is_empty() || expression.ends_with(')') { " | ." } else { "" };
+            expression += &match step {
+                Step::Key(key) if is_identifier(key) && dot.is_empty() => format!(".{key}"),
+                Step::Key(key) if is_identifier(key) => format!("{dot}{key}"),
+                Step::Key(key) => format!("{dot}[{}]", Value::from(key.as_str())),
+                Step::Item { index, name: None } => format!("{dot}[{index}]"),
+                Step::Item { name: Some(name), .. } => {
+                    format!("{dot}[] | select(.name == {})", Value::from(name.as_str()))
+                }
+            };
+        }
+        let named = self.0.iter().any(|step| matches!(step, Step::Item { name: Some(_), .. }));
+        named.then(|| expression.trim_start_matches([' ', '|']).to_owned())
+    }
+}
+
+fn is_identifier(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_ascii_alphabetic()) && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.0.iter().enumerate() {
+            match step {
+                Step::Key(key) if key.contains(['.', '[', ' ']) => write!(f, "[{key:?}]")?,
+                Step::Key(key) if position == 0 => f.write_str(key)?,
+                Step::Key(key) => write!(f, ".{key}")?,
+                Step::Item { name: Some(name), .. } => write!(f, "[{name}]")?,
+                Step::Item { index, name: None } => write!(f, "[{index}]")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn path(steps: Value) -> Path {
+        serde_json::from_value(steps).unwrap()
+    }
+
+    #[test]
+    fn one_path_has_three_notations() {
+        let path = path(json!(["spec", "hooks", {"index": 1, "name": "a"}, "labels", "example.com/x", {"index": 0}]));
+        assert_eq!(path.to_string(), r#"spec.hooks[a].labels["example.com/x"][0]"#);
+        assert_eq!(path.json_pointer(), "/spec/hooks/1/labels/example.com~1x/0");
+        assert_eq!(path.jq_by_name().unwrap(), r#".spec.hooks[] | select(.name == "a") | .labels["example.com/x"][0]"#);
+        assert_eq!(Path::of_keys(&["spec", "replicas"]).jq_by_name(), None);
+    }
+
+    #[test]
+    fn a_named_item_is_found_wherever_it_is() {
+        let object = json!({"env": [{"name": "b", "value": 2}, {"name": "a", "value": 1}]});
+        assert_eq!(path(json!(["env", {"index": 0, "name": "a"}, "value"])).find(&object), Some(&json!(1)));
+    }
+}

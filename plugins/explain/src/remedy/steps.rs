@@ -1,0 +1,96 @@
+//! The steps that carry out one app's remedies.
+
+use argo_insight::Revert;
+use argo_model::names;
+use argo_plan::{Change, Plan, Risk, Step, Target, Undo, annotation_path};
+use argo_snapshot::Read;
+
+use super::amendment::Amendment;
+use super::{Remedy, advice, sync};
+use crate::case::Case;
+use crate::tree::creator;
+
+pub(super) fn add(case: &Case<'_>, remedies: &[&Remedy], plan: &mut Plan) -> Read<()> {
+    if remedies.is_empty() {
+        return Ok(());
+    }
+    let (app, name) = (Target::of(case.app), case.name());
+    let amendment = Amendment::of(case, remedies);
+    let mut steps = Vec::new();
+    if !amendment.is_empty() {
+        if !may_amend(case, &amendment, plan)? {
+            return Ok(());
+        }
+        let step = Step::patch(format!("Set on the Application {name}"), app.clone(), amendment.changes(case)?);
+        steps.push(
+            step.details(amendment.yaml().lines())
+                .at_stake(amendment.side_effect(case))
+                .after_undo(Step::refresh(app.clone())),
+        );
+    }
+    for remedy in remedies {
+        steps.extend(match remedy {
+            Remedy::Overlook { target, options } => {
+                Some(overlook(target, options.as_deref()).after_undo(Step::refresh(app.clone())))
+            }
+            Remedy::Terminate => {
+                let stake = format!("The running hooks of {name} are deleted, and its later waves are not applied.");
+                Some(Step::terminate_operation(app.clone()).risk(Risk::SkipCleanup, [stake]))
+            }
+            _ => None,
+        });
+    }
+    let sync = sync::step(case, remedies, &amendment, plan)?;
+    if remedies.contains(&&Remedy::HardRefresh) {
+        let change = Change::put(annotation_path(names::REFRESH), "hard");
+        steps.push(Step::patch(format!("Hard-refresh {name}"), app, [change]).undo(Undo::Nothing));
+    } else if sync.is_some() {
+        steps.extend(sync);
+    } else if !steps.is_empty() {
+        // A new annotation alone starts no comparison.
+        steps.push(Step::refresh(app));
+    }
+    plan.steps.extend(steps);
+    Ok(())
+}
+
+/// Says where the amendment belongs, and whether it would last if it were made here.
+fn may_amend(case: &Case<'_>, amendment: &Amendment, plan: &mut Plan) -> Read<bool> {
+    let name = case.name();
+    match amendment.keeper(case)? {
+        Some(keeper) if keeper.revert == Revert::Never => {
+            plan.note(format!(
+                "Git will not have this change. Commit it to {name} too, in {}.",
+                keeper.parent.location()
+            ));
+        }
+        Some(keeper) if case.is_named() => {
+            plan.refuse(advice::commit(case, "This cannot be fixed on the live app", amendment, &keeper));
+            return Ok(false);
+        }
+        // One app that has to be fixed in Git should not stop the rest of a fleet.
+        Some(keeper) => {
+            plan.note(format!(
+                "{name} is left out, since {} would revert it; `{}` prints the YAML to commit.",
+                keeper.parent.reference(),
+                case.command("explain", "")
+            ));
+            return Ok(false);
+        }
+        None => {
+            if let Some(tool) = creator::of(&case.app.metadata).filter(|tool| tool.keeps_a_copy) {
+                plan.note(format!(
+                    "{name} comes from {}. Make the same change there, or its next run may undo this.",
+                    tool.name
+                ));
+            }
+        }
+    }
+    Ok(true)
+}
+
+fn overlook(target: &Target, options: Option<&str>) -> Step {
+    let all: Vec<&str> = options.into_iter().filter(|it| !it.is_empty()).chain(["IgnoreExtraneous"]).collect();
+    let change = Change::replace(annotation_path(names::COMPARE_OPTIONS), options, all.join(","));
+    Step::patch(format!("Mark {} as IgnoreExtraneous", target.reference()), target.clone(), [change])
+}

@@ -1,0 +1,129 @@
+//! Starts a sync, and names everything that it would overwrite or delete.
+
+use argo_model::{ObjectRef, kinds, names};
+use argo_plan::{Change, Plan, Risk, Step, Target, Undo};
+use argo_snapshot::Read;
+use serde_json::{Value, json};
+
+use super::Remedy;
+use super::amendment::Amendment;
+use crate::case::Case;
+use crate::drift::{Drift, Presence, Reason};
+
+/// Options under which a sync replaces an object, or deletes and recreates it.
+const FORCEFUL: &[&str] = &["Replace=true", "Force=true"];
+
+/// The one sync that the remedies call for, if any.
+pub(super) fn step(
+    case: &Case<'_>,
+    remedies: &[&Remedy],
+    amendment: &Amendment,
+    plan: &mut Plan,
+) -> Read<Option<Step>> {
+    let (mut is_whole, mut restored, mut pruned) = (false, Vec::new(), Vec::new());
+    for remedy in remedies {
+        match remedy {
+            Remedy::Sync | Remedy::SyncWith(_) => is_whole = true,
+            Remedy::Restore(object) => restored.push(object),
+            Remedy::Prune(objects) => pruned.extend(objects),
+            _ => {}
+        }
+    }
+    let name = case.name();
+    if !is_whole && restored.is_empty() && pruned.is_empty() {
+        return Ok(None);
+    } else if case.is_syncing() {
+        plan.note(format!("The running sync of {name} keeps its old options. Run this again once it has given up."));
+        return Ok(None);
+    } else if !case.is_named() && case.app.spec.auto_sync().is_none() {
+        plan.note(format!("{name} is not synced here, since its syncs are left to a person. Name it to sync it."));
+        return Ok(None);
+    }
+    let drifts = case.drifts()?;
+    // A whole sync prunes every leftover or none, and some leftovers are not the app's to delete.
+    if is_whole && drifts.iter().any(|drift| drift.presence == Presence::LiveOnly && !pruned.contains(&&drift.object)) {
+        pruned.clear();
+    }
+    // Git's changes go out whole, since a sync of single resources skips the hooks.
+    let chosen: Vec<&ObjectRef> = if is_whole { Vec::new() } else { restored.iter().chain(&pruned).copied().collect() };
+    let touched = drifts.iter().filter(|drift| is_whole || restored.contains(&&drift.object));
+    let mut stakes: Vec<String> = touched.flat_map(|drift| overwritten(case, drift, amendment, &restored)).collect();
+    stakes.extend(pruned.iter().map(|object| deleted(object)));
+
+    let what = if is_whole { name } else { format!("{} of {name}", argo_model::text::list(&chosen, 3)) };
+    let status = &case.app.status.sync;
+    let (revision_key, revision) = if status.revisions.is_empty() {
+        ("revision", json!(status.revision))
+    } else {
+        ("revisions", json!(status.revisions))
+    };
+    // An operation does not inherit the app's options, and is pinned so that a push meanwhile is not deployed unseen.
+    let options = amendment.sync_options.as_deref().unwrap_or(case.app.spec.sync_options());
+    let mut sync = json!({revision_key: revision, "syncOptions": options, "prune": !pruned.is_empty()});
+    if !is_whole {
+        let select =
+            |it: &&ObjectRef| json!({"group": it.group(), "kind": it.kind, "namespace": it.namespace, "name": it.name});
+        sync["resources"] = chosen.iter().map(select).collect();
+    }
+    let operation = json!({"initiatedBy": {"username": "kubectl argo-explain"}, "sync": sync});
+    let changes = [
+        Change::expect(format!("/status/sync/{revision_key}"), revision),
+        Change::expect("/status/sync/status", "OutOfSync"),
+        Change::replace("/operation", Value::Null, operation),
+    ];
+    let step = Step::patch(format!("Sync {what} to {}", case.revision()), Target::of(case.app), changes)
+        .undo(Undo::Impossible("what a sync has applied or pruned stays so".to_owned()));
+    Ok(Some(if stakes.is_empty() { step } else { step.risk(Risk::Delete, stakes) }))
+}
+
+/// What a sync of this resource would destroy that is not in Git.
+fn overwritten(case: &Case<'_>, drift: &Drift<'_>, amendment: &Amendment, restored: &[&ObjectRef]) -> Vec<String> {
+    let object = &drift.object;
+    let rules = amendment.ignore_differences.iter().flatten().filter(|rule| rule.selects(object));
+    let is_lost = |reason: &Reason<'_>| {
+        matches!(
+            reason,
+            Reason::Person
+                | Reason::Controller
+                | Reason::Autoscaler(_)
+                | Reason::Shared
+                | Reason::UnstableRender
+                | Reason::Unknown
+        )
+    };
+    let lost = drift.fields_where(is_lost).into_iter().map(|field| field.difference);
+    let mut stakes: Vec<String> = lost
+        .filter(|field| !rules.clone().any(|rule| field.is_covered_by(rule)))
+        .map(|field| format!("{object}, {field}"))
+        .collect();
+    let is_forced = FORCEFUL.iter().any(|option| {
+        case.app.spec.has_sync_option(option)
+            || drift.live.is_some_and(|live| live.metadata.has_option(names::SYNC_OPTIONS, option))
+    });
+    match drift.presence {
+        Presence::GitOnly if restored.contains(&object) => {
+            stakes.push(format!("{object}, which someone deleted, comes back"))
+        }
+        Presence::Both if is_forced => stakes.push(format!("{object} is replaced as a whole")),
+        Presence::Both | Presence::Unseen if !drift.is_exact() => {
+            stakes.push(format!("{object}: any live change that only Argo CD's comparison would show"));
+        }
+        _ => {}
+    }
+    stakes
+}
+
+fn deleted(object: &ObjectRef) -> String {
+    let along = match object {
+        _ if object.is(&kinds::APPLICATION) || object.is(&kinds::APPLICATION_SET) => {
+            ", and perhaps everything that it deploys"
+        }
+        _ if object.is(&kinds::NAMESPACE) => ", with everything in it",
+        _ if object.is(&kinds::CRD) => ", with every object of its kind",
+        _ if object.is(&kinds::PERSISTENT_VOLUME_CLAIM) || object.is(&kinds::PERSISTENT_VOLUME) => {
+            ", and perhaps its data"
+        }
+        _ => "",
+    };
+    format!("{object} is deleted{along}")
+}

@@ -1,0 +1,106 @@
+//! No controller has compared the app lately, so its status means nothing.
+
+use argo_insight::{Attention, Clusters};
+use argo_model::text::{duration, shell_quote};
+use argo_model::{KindView, SignedDuration, names};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::{Gap, Mode, Read, ReadExt};
+
+use super::wording::quote;
+use crate::case::Case;
+use crate::cause::Cause;
+
+const STATUS_STALE: Code = Code::error("status-stale");
+const NAMESPACE_NOT_WATCHED: Code = Code::error("namespace-not-watched");
+const RECONCILE_SKIPPED: Code = Code::warning("reconcile-skipped");
+const DELETION_PENDING: Code = Code::warning("deletion-pending");
+
+/// Two minutes and up to one of jitter since Argo CD 3.0, and a flat three before.
+const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_mins(3);
+/// How many periods a busy controller may fall behind.
+const MISSED_PERIODS: i32 = 10;
+/// With a short period, a skewed clock or a restart must not look like a dead controller.
+const LEAST_STALE: SignedDuration = SignedDuration::from_mins(10);
+
+/// Why the controller leaves this app alone, if it does so on purpose.
+pub(super) fn unattended(case: &Case<'_>) -> Option<Cause> {
+    let (app, namespace) = (case.app.reference(), &case.app.metadata.namespace);
+    let strays = Fix::new("See what resuming it would apply, and how.").command(case.command("strays", ""));
+    if let Some(since) = case.app.metadata.deletion_timestamp {
+        let command = format!("kubectl argo-unstick {} -n {}", shell_quote(&app.name), shell_quote(namespace));
+        let finding = Finding::new(DELETION_PENDING, app, "The app is being deleted, so it is no longer synced.")
+            .evidence(format!("Deletion was asked for {} ago.", duration(case.snapshot.now().duration_since(since))))
+            .facts(case.app.condition("DeletionError").map(|error| quote(&error.message)))
+            .fix(Fix::new("See what the deletion waits for.").command(command));
+        return Some(Cause::common(finding));
+    }
+    let attention = case.installs.attention(case.app, case.snapshot.now());
+    // Files without Argo CD's settings say nothing about what it watches.
+    let is_judged =
+        case.snapshot.mode() != Mode::Files || case.install.parameters.is_some() || case.installs.is_certain();
+    if is_judged && matches!(attention, Attention::Unwatched | Attention::AfterRestart(_)) {
+        let finding = Finding::new(
+            NAMESPACE_NOT_WATCHED,
+            app,
+            format!("No Argo CD watches the namespace {namespace}, so apps there are never compared."),
+        )
+        .likely_if(!case.installs.is_certain() || matches!(attention, Attention::AfterRestart(_)))
+        .evidence(case.install.applications.describe(&case.install.home))
+        .facts(case.install.applications.pending_restart.as_ref().map(|restart| restart.describe()))
+        .fix(strays);
+        return Some(Cause::common(finding));
+    }
+    case.app.is_paused().then(|| {
+        let finding = Finding::new(RECONCILE_SKIPPED, app, "The app is paused, so its status is frozen.");
+        Cause::common(finding.evidence(format!("It has the annotation {}.", names::SKIP_RECONCILE)).fix(strays))
+    })
+}
+
+pub(super) fn stale(case: &Case<'_>) -> Read<Vec<Cause>> {
+    if case.snapshot.mode() == Mode::Files {
+        return Err(Gap::unavailable("files do not say when they were saved"));
+    }
+    let status = &case.app.status;
+    let setting = case.install.setting("timeout.reconciliation");
+    let period = setting.and_then(|text| if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() });
+    let period = period.unwrap_or(DEFAULT_PERIOD);
+    let age = status.reconciled_at.map(|time| case.snapshot.now().duration_since(time));
+    let fact = match age {
+        // An app with an invalid spec is looked at without being compared.
+        _ if case.app.condition("InvalidSpecError").is_some() => return Ok(Vec::new()),
+        Some(age) if !period.is_zero() && age > period.saturating_mul(MISSED_PERIODS).max(LEAST_STALE) => {
+            format!("The last comparison was {} ago, and one is due every {}.", duration(age), duration(period))
+        }
+        None if status.sync.status.is_none() && status.conditions.is_empty() => {
+            match case.app.metadata.creation_timestamp {
+                Some(made) => format!(
+                    "It was created {} ago, and has never been compared.",
+                    duration(case.snapshot.now().duration_since(made))
+                ),
+                None => return Ok(Vec::new()),
+            }
+        }
+        _ => return Ok(Vec::new()),
+    };
+    let clusters = Clusters::of(case.snapshot, &case.install.home).if_readable()?.unwrap_or_default();
+    let finding = if clusters.find(&case.app.spec.destination).is_some_and(|cluster| cluster.is_paused()) {
+        let summary =
+            format!("The cluster {} is paused, so the status of its apps is frozen.", case.app.spec.destination);
+        Finding::new(RECONCILE_SKIPPED, case.app.reference(), summary)
+            .evidence(format!("Its Secret has the annotation {}.", names::SKIP_RECONCILE))
+            .fix(Fix::new("See what resuming it would apply, and how.").command(case.command("strays", "")))
+    } else {
+        Finding::new(
+            STATUS_STALE,
+            case.app.reference(),
+            "The application controller is not comparing, so the status shown means nothing.",
+        )
+        .evidence(fact)
+        .fix(
+            Fix::new("First look for pending deletions, which a revived controller carries out.")
+                .command("kubectl argo-unstick"),
+        )
+        .fix(Fix::new("Then find out what ails the controller.").command("kubectl argo-doctor"))
+    };
+    Ok(vec![Cause::common(finding)])
+}

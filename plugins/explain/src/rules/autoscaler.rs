@@ -1,0 +1,36 @@
+//! Git pins a replica count that an autoscaler manages.
+
+use argo_model::KindView;
+use argo_report::{Code, Fix};
+use argo_snapshot::Read;
+
+use super::foreign_write::ignoring;
+use super::wording::per_resource;
+use crate::case::Case;
+use crate::cause::Cause;
+use crate::drift::Reason;
+
+const AUTOSCALER_CONFLICT: Code = Code::error("autoscaler-conflict");
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    per_resource(
+        case,
+        |reason| matches!(reason, Reason::Autoscaler(_)),
+        |group| {
+            let scaler = group.fields.iter().find_map(|field| match field.reason {
+                Reason::Autoscaler(scaler) => scaler,
+                _ => None,
+            });
+            let name = scaler
+                .map_or_else(|| "an autoscaler".to_owned(), |it| format!("the autoscaler {}", it.reference().name));
+            let bounds = scaler.map(|scaler| scaler.bounds());
+            let finding = group
+            .finding(AUTOSCALER_CONFLICT, format!("Git pins the replicas of {}, which {name} manages.", group.resource()))
+            .facts(group.written_by())
+            .facts(bounds.map(|(least, most)| format!("It keeps {least} to {most} replicas, and each sync resets them to Git's number.")))
+            .related(scaler.map(KindView::reference))
+            .fix(Fix::new("Or remove replicas from Git. The next sync may then drop to one replica until the autoscaler acts."));
+            ignoring(case, &group, Cause::shared_as(finding, "Git pins replicas that an autoscaler manages."))
+        },
+    )
+}

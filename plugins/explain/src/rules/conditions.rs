@@ -1,0 +1,126 @@
+//! The errors that Argo CD records on an app. One that no rule knows is still shown.
+
+use argo_model::failure::{Failure, Message};
+use argo_model::text::shell_quote;
+use argo_model::{Condition, KindView, ObjectRef, names};
+use argo_report::{Code, Finding, Fix, Severity};
+use argo_snapshot::Read;
+
+use super::wording::quote;
+use super::{dropped_field, failed_sync, project, source};
+use crate::case::Case;
+use crate::cause::Cause;
+use crate::remedy::Remedy;
+
+pub(crate) const UNRECOGNISED_CONDITION: Code = Code::error("unrecognised-condition");
+const CLUSTER_UNREACHABLE: Code = Code::error("cluster-unreachable");
+const CLUSTER_NOT_REGISTERED: Code = Code::error("cluster-not-registered");
+const PRUNE_ALL_REFUSED: Code = Code::error("prune-all-refused");
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    // An invalid spec stops the comparison, and leaves the error of an earlier one in place.
+    let is_invalid = case.app.condition("InvalidSpecError").is_some();
+    let mut conditions: Vec<&Condition> = case.app.status.conditions.iter().collect();
+    conditions.retain(|condition| !(is_invalid && condition.kind == "ComparisonError"));
+    conditions.sort_by_key(|condition| condition.kind != "InvalidSpecError");
+
+    let mut causes: Vec<Cause> = Vec::new();
+    for condition in conditions {
+        let Some(cause) = explain(case, condition)? else { continue };
+        // One fault is often recorded under several types.
+        let is_repeat = |known: &Cause| {
+            let (known, new) = (&known.finding, &cause.finding);
+            known.summary == new.summary
+                && (known.code != UNRECOGNISED_CONDITION.name || known.evidence == new.evidence)
+        };
+        if !causes.iter().any(is_repeat) {
+            causes.push(cause);
+        }
+    }
+    Ok(causes)
+}
+
+fn explain(case: &Case<'_>, condition: &Condition) -> Read<Option<Cause>> {
+    let message = Message::parse(&condition.message);
+    let (app, destination) = (case.app.reference(), &case.app.spec.destination);
+    let strays = || Fix::new("Correct the destination, or register the cluster.").command(case.command("strays", ""));
+    let mut cause = match message.failure {
+        Failure::WouldPruneEverything => Finding::new(
+            PRUNE_ALL_REFUSED,
+            app,
+            "The source now renders nothing, so auto-sync refuses to prune everything.",
+        )
+        .evidence(quote(message.detail))
+        .fix(Fix::new(
+            "Check the path, values and last commit. Only if the app is meant to be empty, set allowEmpty: true.",
+        ))
+        .into(),
+        // These have rules of their own, which know more than the condition does.
+        Failure::SharedResource { .. } if condition.kind == "SharedResourceWarning" => return Ok(None),
+        _ if condition.kind == "SyncError" && condition.message.starts_with("Failed") && case.last_sync().is_some() => {
+            return Ok(None);
+        }
+        Failure::ClusterUnreachable { .. } => Cause::common(
+            Finding::new(CLUSTER_UNREACHABLE, app, format!("Argo CD cannot read the cluster {destination}."))
+                .evidence(quote(message.detail))
+                .fix(Fix::new(
+                    "Restore the connection or the credentials in its cluster Secret. Do not sync or prune meanwhile.",
+                )),
+        ),
+        Failure::ClusterNotRegistered { cluster } => Cause::common(
+            Finding::new(CLUSTER_NOT_REGISTERED, app, format!("Argo CD knows no cluster {cluster}."))
+                .evidence(quote(message.detail))
+                .fix(strays()),
+        ),
+        Failure::ClusterNameAmbiguous => Cause::common(
+            Finding::new(CLUSTER_NOT_REGISTERED, app, format!("Several clusters are registered as {destination}."))
+                .evidence(quote(message.detail))
+                .fix(Fix::new("Rename one of them, or give the destination as a server.")),
+        ),
+        Failure::ProjectMissing { project } => project::missing(case, project),
+        Failure::ProjectDenied { denied, .. } => project::denied(case, denied, None)?,
+        Failure::FieldUndeclared { path, in_live } => dropped_field::undeclared(case, path, in_live, message.detail)?,
+        Failure::DryRunRefused { kind, name, reason } => dry_run_refused(case, condition, kind, name, reason),
+        _ => source::explain(case, &message).unwrap_or_else(|| unrecognised(case, condition, message.detail)),
+    };
+    if message.cached {
+        cause.finding.evidence.push("The repo-server is repeating a cached error, whose cause may be gone.".to_owned());
+        cause.remedy = Some(Remedy::HardRefresh);
+    }
+    Ok(Some(cause))
+}
+
+fn dry_run_refused(case: &Case<'_>, condition: &Condition, kind: &str, name: &str, reason: &str) -> Cause {
+    let entry = case.app.status.resources.iter().find(|entry| entry.kind == kind && entry.name == name);
+    let object = entry.map_or_else(|| ObjectRef::new("", kind, "", name), |entry| entry.reference());
+    let mut cause = match Failure::of(reason) {
+        Failure::ImmutableField { field } => failed_sync::immutable(case, &object, field, reason),
+        _ => unrecognised(case, condition, reason),
+    };
+    cause
+        .finding
+        .evidence
+        .push(format!("ServerSideDiff tries {object} as a dry run, so this refusal makes the whole app Unknown."));
+    cause.finding.related.push(object);
+    cause
+}
+
+fn unrecognised(case: &Case<'_>, condition: &Condition, detail: &str) -> Cause {
+    let severity = match condition.kind.as_str() {
+        "OrphanedResourceWarning" | "ExcludedResourceWarning" => Severity::Info,
+        kind if kind.ends_with("Warning") => Severity::Warning,
+        _ => Severity::Error,
+    };
+    let finding = Finding::new(
+        UNRECOGNISED_CONDITION,
+        case.app.reference(),
+        format!("Argo CD reports the condition {}.", condition.kind),
+    );
+    let shared = format!("Argo CD reports the condition {}: {}", condition.kind, super::wording::tidy(detail));
+    Cause::shared_as(finding.severity(severity).evidence(quote(detail)), shared)
+}
+
+pub(super) fn refresh_command(case: &Case<'_>, depth: &str) -> String {
+    let annotation = shell_quote(&format!("{}={depth}", names::REFRESH));
+    format!("kubectl annotate {} {annotation} --overwrite", case.app.reference().kubectl_arguments())
+}

@@ -1,0 +1,80 @@
+//! The app is Degraded. Since 3.0 it does not say which resource is, so the live objects are read.
+
+use argo_model::application::{HealthStatus, ManagedResource};
+use argo_model::text::shell_quote;
+use argo_model::{KindView, ObjectRef, kinds};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use super::wording::tidy;
+use crate::case::{Case, command};
+use crate::cause::Cause;
+use crate::cluster::health::can_be_degraded;
+
+const HEALTH_DEGRADED: Code = Code::error("health-degraded");
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    if case.app.status.health.status != Some(HealthStatus::Degraded) {
+        return Ok(Vec::new());
+    }
+    let entries = &case.app.status.resources;
+    let is_recorded = entries.iter().any(|entry| entry.health.is_some());
+    let is_suspect = |entry: &&ManagedResource| match &entry.health {
+        Some(health) => health.status == Some(HealthStatus::Degraded),
+        None => !is_recorded && can_be_degraded(&entry.kind),
+    };
+    let found: Vec<_> =
+        entries.iter().filter(|entry| !entry.hook).filter(is_suspect).map(|entry| examine(case, entry)).collect();
+    let mut causes: Vec<Cause> = found.into_iter().filter_map(Result::transpose).collect::<Read<_>>()?;
+    if causes.is_empty() {
+        let finding = Finding::new(
+            HEALTH_DEGRADED,
+            case.app.reference(),
+            "The app is Degraded, and no resource that could be read says why.",
+        )
+        .evidence("A custom health check may be the judge, or the resource may have recovered since.")
+        .fix(
+            Fix::new("Ask Argo CD for each resource's health.")
+                .command(format!("argocd app get {}", shell_quote(&case.name()))),
+        );
+        causes.push(Cause::common(finding));
+    }
+    Ok(causes)
+}
+
+fn examine(case: &Case<'_>, entry: &ManagedResource) -> Read<Option<Cause>> {
+    let object = entry.reference();
+    let live = match case.noting("live objects", case.live(&object))? {
+        Some(live) => live,
+        // Argo CD's cache holds the live objects too, even those of a cluster that is out of our reach.
+        None => case.comparison(None)?.and_then(|comparison| comparison.of(&object)?.live.as_ref()),
+    };
+    let recorded = entry.health.as_ref().map(|health| &health.message);
+    let Some(trouble) = live.and_then(|live| live.trouble.as_ref()).or(recorded) else { return Ok(None) };
+    let fix = if object.is(&kinds::APPLICATION) {
+        Fix::new("Explain that app.").command(command("explain", &object, ""))
+    } else {
+        inspect(case, &object)
+    };
+    let finding = Finding::new(
+        HEALTH_DEGRADED,
+        object.clone(),
+        format!("{} {} is failing, which makes the app Degraded.", object.kind, object.name),
+    )
+    .likely_if(recorded.is_none() && !crate::cluster::is_built_in(object.group()))
+    .facts((!trouble.is_empty()).then(|| format!("It reports {}.", tidy(trouble).trim_end_matches('.'))))
+    .fix(fix);
+    Ok(Some(finding.into()))
+}
+
+/// How to look at a resource, in whichever cluster it is.
+pub(super) fn inspect(case: &Case<'_>, object: &ObjectRef) -> Fix {
+    let (verb, what) = if object.kind == "Job" { ("logs", "Read its log") } else { ("describe", "Look at its events") };
+    match case.destination().map(|there| there.context()) {
+        Ok(context) => {
+            let context = context.map(|name| format!(" --context={}", shell_quote(name))).unwrap_or_default();
+            Fix::new(format!("{what}.")).command(format!("kubectl {verb} {}{context}", object.kubectl_arguments()))
+        }
+        Err(_) => Fix::new(format!("{what}, in the cluster {}.", case.app.spec.destination)),
+    }
+}

@@ -1,0 +1,88 @@
+//! Git sets a field that the live object can never hold.
+
+use argo_model::text::{list, near_matches};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use super::wording::{Group, per_resource, quote};
+use crate::case::Case;
+use crate::cause::Cause;
+use crate::drift::Reason;
+
+const FIELD_DROPPED: Code = Code::error("field-dropped");
+const FIELD_UNDECLARED: Code = Code::error("field-undeclared");
+const EMPTY_VALUE_DROPPED: Code = Code::error("empty-value-dropped");
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    let mut causes =
+        per_resource(case, |reason| matches!(reason, Reason::Undeclared { .. }), |group| Ok(unknown(&group)))?;
+    causes.extend(per_resource(case, |reason| matches!(reason, Reason::EmptyDropped), |group| Ok(empty(&group)))?);
+    Ok(causes)
+}
+
+fn unknown(group: &Group<'_, '_>) -> Cause {
+    let mut hints: Vec<String> = Vec::new();
+    for field in &group.fields {
+        if let Reason::Undeclared { key, declared } = &field.reason {
+            hints.push(match near_matches(key, declared.iter().copied()).as_slice() {
+                [] => format!("The CRD has no {key} there, only {}.", list(declared, 6)),
+                near => format!("The CRD has no {key} there; did you mean {}?", near.join(" or ")),
+            });
+        }
+    }
+    hints.dedup();
+    let summary = format!(
+        "Git sets {} on {}, which its CRD does not declare, so the API server drops it.",
+        group.what(),
+        group.resource()
+    );
+    let finding = group
+        .finding(FIELD_DROPPED, summary)
+        .facts(hints)
+        .evidence("A sync succeeds and changes nothing. The setting has no effect.")
+        .fix(Fix::new(
+            "Correct or remove the field in Git, or upgrade the CRD. ServerSideDiff would make the app Unknown.",
+        ));
+    Cause::shared_as(
+        finding,
+        format!("Git sets {} on {} objects, which the API server drops.", group.what(), group.drift.object.kind),
+    )
+}
+
+fn empty(group: &Group<'_, '_>) -> Cause {
+    let summary =
+        format!("Git spells out an empty value on {}, which is left out when the object is saved.", group.resource());
+    let finding = group
+        .finding(EMPTY_VALUE_DROPPED, summary)
+        .evidence("Unset means the same, but Argo CD compares the text, so no sync can end this.")
+        .fix(Fix::new("Remove the field from Git, along with any map that this leaves empty."));
+    Cause::shared_as(
+        finding,
+        format!("Git spells out empty values on {} objects, which are not saved.", group.drift.object.kind),
+    )
+}
+
+/// Under server-side apply the same fault fails the whole comparison, with a message that names no resource.
+pub(super) fn undeclared(case: &Case<'_>, path: &str, is_in_live: bool, message: &str) -> Read<Cause> {
+    let app = argo_model::KindView::reference(case.app);
+    if is_in_live {
+        let summary = format!("The cluster has the field {path}, which Argo CD's built-in schema is too old to know.");
+        let fix = Fix::new("Upgrade Argo CD, or set ServerSideDiff=true in the app's compare-options annotation.");
+        return Ok(Cause::common(Finding::new(FIELD_UNDECLARED, app, summary).evidence(quote(message)).fix(fix)));
+    }
+    let compared = case.comparison(Some(path))?.into_iter().flat_map(|comparison| &comparison.resources);
+    let mut culprits: Vec<_> = compared.filter(|it| it.sets_sought_field).map(|it| it.object.clone()).collect();
+    if culprits.is_empty() {
+        let results =
+            case.last_sync().and_then(|sync| sync.sync_result.as_ref()).into_iter().flat_map(|it| &it.resources);
+        culprits.extend(results.filter(|result| result.message.contains(path)).map(|result| result.reference()));
+    }
+    let place = if culprits.is_empty() { format!("a resource of {}", case.name()) } else { list(&culprits, 3) };
+    let summary =
+        format!("Git sets {path} on {place}, which the schema does not declare, so the app cannot be compared.");
+    let finding = Finding::new(FIELD_UNDECLARED, culprits.first().cloned().unwrap_or(app), summary)
+        .evidence(quote(message))
+        .related(culprits)
+        .fix(Fix::new("Correct or remove the field in Git, or upgrade the CRD."));
+    Ok(Cause::shared_as(finding, format!("Git sets {path}, which the schema does not declare.")))
+}

@@ -1,0 +1,285 @@
+//! The last sync failed. Its message may describe a cause that is gone, so each one is checked again.
+
+use argo_model::application::{OperationState, Phase, ResourceResult, SyncStatus};
+use argo_model::failure::{Failure, Message};
+use argo_model::text::{count, list, shell_quote};
+use argo_model::{KindView, Object, ObjectRef, kinds};
+use argo_report::{Code, Finding, Fix, Severity};
+use argo_snapshot::Read;
+
+use super::degraded::inspect;
+use super::wording::{quote, tidy};
+use super::{UNRECOGNISED_CONDITION, dropped_field};
+use crate::case::Case;
+use crate::cause::Cause;
+use crate::evidence::is_result_for;
+use crate::remedy::Remedy;
+
+const ANNOTATION_TOO_LONG: Code = Code::error("annotation-too-long");
+const IMMUTABLE_FIELD: Code = Code::error("immutable-field");
+const NAMESPACE_MISSING: Code = Code::error("namespace-missing");
+const CRD_MISSING: Code = Code::error("crd-missing");
+const HOOK_FAILED: Code = Code::error("hook-failed");
+const AUTO_SYNC_GAVE_UP: Code = Code::error("auto-sync-gave-up");
+
+const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";
+const CREATE_NAMESPACE: &str = "CreateNamespace=true";
+
+/// What has become of the reason for which one resource failed.
+enum Standing {
+    Present(Box<Cause>),
+    /// It is there, and another rule reports it.
+    Reported,
+    /// It has been put right, as these words say.
+    Gone(String),
+}
+
+/// The sync that failed, or that is between retries.
+fn failed_sync<'a>(case: &Case<'a>) -> Option<&'a OperationState> {
+    case.last_sync().filter(|sync| match sync.phase {
+        Phase::Failed | Phase::Error => case.app.operation.is_none(),
+        Phase::Running => sync.retry_count > 0,
+        _ => false,
+    })
+}
+
+pub(super) fn failed_results<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a ResourceResult> {
+    let results = failed_sync(case).and_then(|sync| sync.sync_result.as_ref()).into_iter().flat_map(|it| &it.resources);
+    results.filter(|result| result.status == "SyncFailed" || matches!(result.hook_phase, Phase::Failed | Phase::Error))
+}
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    let Some(sync) = failed_sync(case).filter(|_| !case.is(SyncStatus::Unknown)) else { return Ok(Vec::new()) };
+    let is_retrying = sync.phase == Phase::Running;
+    if !is_retrying && !case.detail()?.is_some_and(|detail| detail.last_sync_is_current) {
+        return Ok(Vec::new());
+    }
+    let standings: Vec<_> = failed_results(case).map(|result| standing(case, sync, result)).collect();
+    let (mut causes, mut cured, mut is_blocked) = (Vec::<Cause>::new(), Vec::new(), false);
+    for standing in standings {
+        match standing? {
+            Standing::Gone(how) => cured.push(how),
+            Standing::Reported => is_blocked = true,
+            Standing::Present(cause) => {
+                match causes.iter_mut().find(|known| known.finding.summary == cause.finding.summary) {
+                    Some(known) => {
+                        known.finding.related.extend([cause.finding.object].into_iter().chain(cause.finding.related))
+                    }
+                    None => causes.push(*cause),
+                }
+            }
+        }
+    }
+    is_blocked |= !causes.is_empty();
+    cured.dedup();
+    if is_retrying {
+        if !is_blocked && !matches!(Failure::of(&sync.message), Failure::Waiting { .. }) {
+            let finding = Finding::new(
+                UNRECOGNISED_CONDITION,
+                case.app.reference(),
+                "The sync failed, and is being tried again.",
+            );
+            causes.push(
+                finding
+                    .severity(Severity::Warning)
+                    .evidence(quote(Message::parse(&sync.message).detail))
+                    .facts(cured)
+                    .into(),
+            );
+        }
+        let attempts = format!(
+            "The sync has failed {}, and is still retrying.",
+            count(sync.retry_count.try_into().unwrap_or(1), "time")
+        );
+        causes.iter_mut().for_each(|cause| cause.finding.evidence.push(attempts.clone()));
+    } else if case.is(SyncStatus::OutOfSync) {
+        causes.extend(gave_up(case, sync, is_blocked, cured));
+    }
+    Ok(causes)
+}
+
+fn gave_up(case: &Case<'_>, sync: &OperationState, is_blocked: bool, cured: Vec<String>) -> Option<Cause> {
+    let is_automatic = case.app.spec.auto_sync().is_some();
+    let (code, summary) = match (is_automatic, is_blocked) {
+        (true, true) => (
+            AUTO_SYNC_GAVE_UP,
+            "Auto-sync does not retry a commit that failed, so the fix needs a new commit or a sync by hand.",
+        ),
+        (true, false) if cured.is_empty() => {
+            (AUTO_SYNC_GAVE_UP, "The sync of this commit failed, and auto-sync never tries a commit again.")
+        }
+        (true, false) => (
+            AUTO_SYNC_GAVE_UP,
+            "The sync failed for a reason that is now gone, but auto-sync never tries a commit again.",
+        ),
+        (false, false) => (UNRECOGNISED_CONDITION, "The last sync failed, and nobody has tried again."),
+        (false, true) => return None,
+    };
+    let finding =
+        Finding::new(code, case.app.reference(), summary).related(failed_results(case).map(ResourceResult::reference));
+    Some(if is_blocked {
+        Cause::common(finding.severity(Severity::Warning).evidence(format!("The sync of {} failed.", case.revision())))
+    } else {
+        let failed =
+            format!("The sync of {} failed with: {}", case.revision(), tidy(Message::parse(&sync.message).detail));
+        Cause::common(finding.evidence(failed).facts(cured)).remedy(Remedy::Sync)
+    })
+}
+
+fn standing(case: &Case<'_>, sync: &OperationState, result: &ResourceResult) -> Read<Standing> {
+    let named = result.reference();
+    let entry = case.app.status.resources.iter().find(|entry| is_result_for(&named, &entry.reference()));
+    let object = entry.map_or(named, |entry| entry.reference());
+    let (name, message) = (format!("{} {}", object.kind, object.name), Message::parse(&result.message));
+    let was_refused = result.status == "SyncFailed";
+    if entry.is_some_and(|entry| entry.status == Some(SyncStatus::Synced)) && was_refused {
+        return Ok(Standing::Gone(format!("{name} matches Git now.")));
+    }
+    let cause = match message.failure {
+        Failure::NamespaceMissing { namespace } => return missing_namespace(case, &object, namespace),
+        Failure::CrdMissing { .. } => return missing_crd(case, &object),
+        Failure::ProjectDenied { .. } if entry.is_some_and(|it| it.status == Some(SyncStatus::Unknown)) => {
+            return Ok(Standing::Reported);
+        }
+        Failure::ProjectDenied { .. } if entry.is_some_and(|it| it.status.is_some()) => {
+            return Ok(Standing::Gone(format!("The project allows {name} now.")));
+        }
+        Failure::ProjectDenied { denied, .. } => super::project::denied(case, denied, Some(&object))?,
+        Failure::AnnotationTooLong if case.app.spec.has_sync_option(SERVER_SIDE_APPLY) => {
+            return Ok(Standing::Gone(format!("The app has {SERVER_SIDE_APPLY} now.")));
+        }
+        Failure::AnnotationTooLong => too_long(&object, &name),
+        Failure::ImmutableField { field } => {
+            let live = case.noting("live objects", case.live(&object))?;
+            let is_new = |live: &crate::evidence::LiveFacts| {
+                sync.finished_at.is_some() && live.metadata.creation_timestamp > sync.finished_at
+            };
+            if live.is_some_and(|live| live.is_none_or(is_new)) {
+                return Ok(Standing::Gone(format!("The old {name} has been deleted since.")));
+            }
+            immutable(case, &object, field, message.detail)
+        }
+        Failure::FieldUndeclared { path, in_live } => dropped_field::undeclared(case, path, in_live, message.detail)?,
+        _ if !result.hook_type.is_empty() && !was_refused => Finding::new(
+            HOOK_FAILED,
+            object.clone(),
+            format!("The {} hook {name} failed, which failed the sync.", result.hook_type),
+        )
+        .evidence(quote(message.detail))
+        .fix(inspect(case, &object))
+        .into(),
+        failure => {
+            let summary = match failure {
+                Failure::WebhookDenied { webhook } => format!("The admission webhook {webhook} refused {name}."),
+                Failure::WebhookUnavailable { webhook } => {
+                    format!("The admission webhook {webhook} did not answer for {name}.")
+                }
+                _ if was_refused => format!("The cluster refused {name}."),
+                _ => format!("{name} did not become healthy, which failed the sync."),
+            };
+            let fix = Fix::new("Correct that and commit. If the cause lay outside Git, sync by hand.")
+                .command(sync_command(case));
+            Finding::new(UNRECOGNISED_CONDITION, object, summary).evidence(quote(message.detail)).fix(fix).into()
+        }
+    };
+    Ok(Standing::Present(Box::new(cause)))
+}
+
+fn too_long(object: &ObjectRef, name: &str) -> Cause {
+    let finding =
+        Finding::new(ANNOTATION_TOO_LONG, object.clone(), format!("{name} is too large for client-side apply."))
+            .evidence("That copies the whole object into an annotation, and annotations may hold 256 KiB.")
+            .fix(Fix::new(format!(
+                "Or annotate this object alone, in Git, with argocd.argoproj.io/sync-options: {SERVER_SIDE_APPLY}."
+            )));
+    Cause::shared_as(finding, "Objects are too large for client-side apply.")
+        .remedy(Remedy::SyncWith(SERVER_SIDE_APPLY))
+}
+
+pub(super) fn immutable(case: &Case<'_>, object: &ObjectRef, field: Option<&str>, message: &str) -> Cause {
+    let field = field.unwrap_or("a field");
+    let drift = case.drifts().ok().and_then(|drifts| drifts.iter().find(|drift| drift.object == *object));
+    let differences = drift.into_iter().flat_map(|drift| &drift.fields).map(|it| it.difference.to_string());
+    let differences: Vec<String> = differences.filter(|line| line.starts_with(field)).take(6).collect();
+    let loss = match object.kind.as_str() {
+        "PersistentVolumeClaim" | "PersistentVolume" | "CustomResourceDefinition" => {
+            "That destroys its data, so copy the data first."
+        }
+        "StatefulSet" => "With --cascade=orphan its Pods keep running.",
+        _ => "It is out of service in between.",
+    };
+    Finding::new(
+        IMMUTABLE_FIELD,
+        object.clone(),
+        format!("Git changes {field} of {} {}, which Kubernetes fixes at creation.", object.kind, object.name),
+    )
+    .facts(differences.is_empty().then(|| quote(message)))
+    .facts(differences)
+    .fix(Fix::new("Revert that change in Git, or give the object a new name."))
+    .fix(
+        Fix::new(format!("Or delete the object yourself, and then run this to sync. {loss}"))
+            .command(case.command("explain", "--fix")),
+    )
+    .into()
+}
+
+fn missing_namespace(case: &Case<'_>, object: &ObjectRef, namespace: &str) -> Read<Standing> {
+    let reference = kinds::NAMESPACE.object("", namespace);
+    let found = case.noting("namespaces", case.deployed::<Object>(&reference))?;
+    if found.flatten().is_some() {
+        return Ok(Standing::Gone(format!("The namespace {namespace} exists now.")));
+    }
+    let is_destination = namespace == case.app.spec.destination.namespace;
+    if is_destination && case.app.spec.has_sync_option(CREATE_NAMESPACE) {
+        return Ok(Standing::Gone(format!("The app has {CREATE_NAMESPACE} now.")));
+    }
+    let why = if is_destination {
+        "is not among the app's syncOptions"
+    } else {
+        "makes only the destination's own namespace"
+    };
+    let finding = Finding::new(
+        NAMESPACE_MISSING,
+        reference,
+        format!("The namespace {namespace} does not exist, so nothing can be created in it."),
+    )
+    .likely_if(found.is_none())
+    .evidence(format!("{CREATE_NAMESPACE} {why}."))
+    .related([object.clone()])
+    .fix(Fix::new(if is_destination {
+        "Or add the Namespace to Git."
+    } else {
+        "Add the Namespace to Git, or correct the resource's."
+    }));
+    let remedy = is_destination.then_some(Remedy::SyncWith(CREATE_NAMESPACE));
+    Ok(Standing::Present(Box::new(Cause::common(finding).remedy(remedy))))
+}
+
+fn missing_crd(case: &Case<'_>, object: &ObjectRef) -> Read<Standing> {
+    let (kind, group, version) = (&object.kind, object.group(), object.version());
+    let served = case.destination().and_then(|there| there.kind(group, kind));
+    let served = case.noting("the kinds that the destination serves", served)?;
+    let summary = match served.flatten() {
+        None => format!("The cluster has no CRD for {kind} in {group}, so no resource of the app is applied."),
+        Some(other)
+            if other.version != version
+                && !case.noting("CRD schemas", case.crd(object))?.flatten().is_some_and(|crd| crd.serves(version)) =>
+        {
+            format!("The cluster serves {kind} as {}, not as {}.", other.api_version(), object.api_version)
+        }
+        Some(_) => return Ok(Standing::Gone(format!("The cluster serves {kind} now."))),
+    };
+    let same_kind = case.app.status.resources.iter().filter(|entry| entry.kind == *kind && entry.group == group);
+    let finding = Finding::new(CRD_MISSING, object.clone(), summary)
+        .likely_if(served.is_none())
+        .evidence(format!("The app has {kind} {}.", list(same_kind.map(|entry| &entry.name), 5)))
+        .fix(
+            Fix::new("Install the CRD or its operator, or correct the apiVersion. Then run this to sync.")
+                .command(case.command("explain", "--fix")),
+        );
+    Ok(Standing::Present(Box::new(Cause::common(finding))))
+}
+
+fn sync_command(case: &Case<'_>) -> String {
+    format!("argocd app sync {}", shell_quote(&case.name()))
+}

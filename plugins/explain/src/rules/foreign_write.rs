@@ -1,0 +1,91 @@
+//! A person or a controller has changed what Git sets.
+
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use super::wording::{Group, per_resource};
+use crate::case::Case;
+use crate::cause::Cause;
+use crate::drift::{Drift, Presence, Reason};
+use crate::field::{Changed, Side};
+use crate::remedy::Remedy;
+
+const MANUAL_CHANGE: Code = Code::error("manual-change");
+const CONTROLLER_OVERWRITE: Code = Code::error("controller-overwrite");
+
+const BY_HAND: &str = "Resources were changed by hand.";
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    let mut causes = per_resource(case, |reason| matches!(reason, Reason::Person), |group| Ok(by_hand(case, &group)))?;
+    for drift in case.drifts()? {
+        if was_deleted(case, drift)? {
+            causes.push(deleted(case, drift));
+        }
+    }
+    causes.extend(per_resource(
+        case,
+        |reason| matches!(reason, Reason::Controller),
+        |group| by_controller(case, &group),
+    )?);
+    Ok(causes)
+}
+
+/// Whether a resource that a sync of the current commit created has gone again.
+pub(super) fn was_deleted(case: &Case<'_>, drift: &Drift<'_>) -> Read<bool> {
+    Ok(drift.presence == Presence::GitOnly
+        && !case.is_syncing()
+        && case.detail()?.is_some_and(|detail| {
+            detail.has_just_applied(&drift.object) || (detail.deployment_is_current && detail.last_sync_was_selective)
+        }))
+}
+
+fn by_hand(case: &Case<'_>, group: &Group<'_, '_>) -> Cause {
+    let summary = match group.managers().as_str() {
+        "" => format!("Someone removed {} from {}.", group.what(), group.resource()),
+        tool => format!("Someone changed {} of {} by hand, with {tool}.", group.what(), group.resource()),
+    };
+    let heals = case.app.spec.auto_sync().is_some_and(|automated| automated.self_heal);
+    let finding = group
+        .finding(MANUAL_CHANGE, summary)
+        .evidence(group.written_by().unwrap_or_else(|| "Kubernetes does not record who removes a field.".to_owned()))
+        .facts(heals.then(|| "selfHeal is on, so the next automatic sync undoes this.".to_owned()))
+        .fix(Fix::new("If the change was meant, commit it to Git."));
+    Cause::shared_as(finding, BY_HAND).remedy(Remedy::Restore(group.drift.object.clone()))
+}
+
+fn deleted(case: &Case<'_>, drift: &Drift<'_>) -> Cause {
+    let summary = format!("{} {} was deleted after it was synced.", drift.object.kind, drift.object.name);
+    let finding = Finding::new(MANUAL_CHANGE, drift.object.clone(), summary)
+        .likely()
+        .evidence(format!("The sync of {} applied it, and Git still has it.", case.revision()))
+        .evidence("Only the cluster's audit log records who deleted it.")
+        .fix(Fix::new("If that was meant, remove it from Git."));
+    Cause::shared_as(finding, BY_HAND).remedy(Remedy::Restore(drift.object.clone()))
+}
+
+fn by_controller(case: &Case<'_>, group: &Group<'_, '_>) -> Read<Cause> {
+    let managers = group.managers();
+    let finding = group
+        .finding(CONTROLLER_OVERWRITE, format!("{managers} overwrites {} of {}.", group.what(), group.resource()))
+        .facts(group.written_by())
+        .fix(Fix::new(format!("Or remove the field from Git, or stop {managers} from writing it.")));
+    let shared = format!("{managers} overwrites fields of {} objects that Git sets.", group.drift.object.kind);
+    ignoring(case, group, Cause::shared_as(finding, shared))
+}
+
+/// Offers to ignore the fields, unless that could hide a change in Git that has yet to arrive.
+pub(super) fn ignoring(case: &Case<'_>, group: &Group<'_, '_>, mut cause: Cause) -> Read<Cause> {
+    let differences = || group.fields.iter().map(|field| field.difference);
+    let git_is_unchanged = differences().all(|it| it.changed == Some(Changed::Live))
+        || (differences().all(|it| it.changed.is_none()) && case.has_applied(&group.drift.object)?);
+    let obstacle = if !git_is_unchanged {
+        "Git may have a new value here that no sync has applied, and an ignore rule would hide it. Sync first."
+    } else if differences().any(|it| it.git == Side::Unknown) {
+        "If Git sets this field, an ignoreDifferences rule ends the fight. Only Argo CD's comparison can confirm that."
+    } else {
+        let fields = differences().map(|it| it.path.clone()).collect();
+        return Ok(cause.remedy(Remedy::Ignore { object: group.drift.object.clone(), fields }));
+    };
+    cause.finding.fixes.insert(0, Fix::new(obstacle));
+    Ok(cause)
+}

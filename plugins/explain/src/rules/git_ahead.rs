@@ -1,0 +1,73 @@
+//! Git has changes that no sync has applied.
+
+use argo_model::KindView;
+use argo_model::application::Phase;
+use argo_model::text::count;
+use argo_report::{Code, Finding, Severity};
+use argo_snapshot::Read;
+
+use super::extraneous::{Leftover, leftover, prunes_by_itself};
+use super::foreign_write::was_deleted;
+use super::wording::capped;
+use crate::case::{Case, short_revisions};
+use crate::cause::Cause;
+use crate::drift::{Drift, Presence, Reason};
+use crate::remedy::Remedy;
+
+const GIT_AHEAD: Code = Code::warning("git-ahead");
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    let (mut objects, mut lines, mut is_certain) = (Vec::new(), Vec::new(), true);
+    for drift in case.drifts()? {
+        let changes = changes(case, drift)?;
+        if !changes.is_empty() {
+            is_certain &= drift.is_exact() || matches!(drift.presence, Presence::GitOnly | Presence::LiveOnly);
+            objects.push(drift.object.clone());
+            lines.extend(changes);
+        }
+    }
+    let (object, what) = match objects.as_slice() {
+        [] => return Ok(Vec::new()),
+        [only] => (only.clone(), format!("{} {}", only.kind, only.name)),
+        several => (case.app.reference(), count(several.len(), "resource")),
+    };
+    let history = match case.app.status.last_deployment().map(|last| short_revisions(last.all_revisions())) {
+        Some(last) if last == case.revision() => {
+            format!("The commit is still {last}, so the app's own settings have changed.")
+        }
+        Some(last) => format!("Git is at {}, and the last full sync was of {last}.", case.revision()),
+        None => format!("Git is at {}, and no sync has succeeded yet.", case.revision()),
+    };
+    // Behind a failed or running sync this is only the consequence, and that sync's own finding has the remedy.
+    let has_failed = case.last_sync().is_some_and(|sync| matches!(sync.phase, Phase::Failed | Phase::Error));
+    let is_held_up = case.is_syncing() || (has_failed && case.detail()?.is_some_and(|it| it.last_sync_is_current));
+    let finding = Finding::new(GIT_AHEAD, object, format!("Git has changes to {what} that are not applied yet."))
+        .severity(if is_held_up { Severity::Info } else { Severity::Warning })
+        .likely_if(!is_certain)
+        .facts(capped(lines, "change"))
+        .evidence(history)
+        .related(objects);
+    Ok(vec![
+        Cause::shared_as(finding, "Git has changes that are not applied yet.")
+            .remedy((!is_held_up).then_some(Remedy::Sync)),
+    ])
+}
+
+fn changes(case: &Case<'_>, drift: &Drift<'_>) -> Read<Vec<String>> {
+    let name = format!("{} {}", drift.object.kind, drift.object.name);
+    Ok(match drift.presence {
+        Presence::GitOnly if was_deleted(case, drift)? => Vec::new(),
+        Presence::GitOnly => vec![format!("{name} is not live yet.")],
+        Presence::LiveOnly if prunes_by_itself(case) && leftover(case, drift) == Some(Leftover::Prunable) => {
+            vec![format!("{name} has left Git, and is due to be pruned.")]
+        }
+        Presence::LiveOnly => Vec::new(),
+        _ if drift.fields.is_empty() && !case.has_applied(&drift.object)? => {
+            vec![format!("{name} differs, in fields that are not known.")]
+        }
+        _ => {
+            let fields = drift.fields_where(|reason| matches!(reason, Reason::GitAhead));
+            fields.iter().map(|field| format!("{name}, {}", field.difference)).collect()
+        }
+    })
+}

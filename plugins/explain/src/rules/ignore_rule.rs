@@ -1,0 +1,88 @@
+//! An `ignoreDifferences` rule was meant for a differing field, and misses it.
+
+use argo_model::application::IgnoreDifferences;
+use argo_model::{KindView, ObjectRef};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use crate::case::Case;
+use crate::cause::Cause;
+use crate::drift::{Drift, Reason};
+use crate::field::{Changed, Difference};
+use crate::remedy::Remedy;
+
+const IGNORE_RULE_INEFFECTIVE: Code = Code::warning("ignore-rule-ineffective");
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    let mut causes = Vec::new();
+    for (index, rule) in case.app.spec.ignore_differences.iter().enumerate() {
+        let fields =
+            case.drifts()?.iter().flat_map(|drift| drift.fields.iter().map(move |field| (drift, field.difference)));
+        let mut near_misses =
+            fields.filter_map(|(drift, field)| Some((drift, correct(case, rule, &drift.object, field)?)));
+        let Some((drift, (corrected, faults))) = near_misses.next() else { continue };
+        let summary =
+            format!("The rule ignoreDifferences[{index}] misses {} {}.", drift.object.kind, drift.object.name);
+        let finding = Finding::new(IGNORE_RULE_INEFFECTIVE, case.app.reference(), summary)
+            .facts(faults)
+            .related([drift.object.clone()]);
+        let hidden: Read<Vec<bool>> =
+            case.drifts()?.iter().map(|drift| would_hide_git(case, drift, &corrected)).collect();
+        causes.push(if hidden?.contains(&true) {
+            finding
+                .fix(Fix::new("Sync first, then correct the rule: corrected now, it could hide a change in Git."))
+                .into()
+        } else {
+            Cause::from(finding).remedy(Remedy::CorrectRule { index, rule: corrected })
+        });
+    }
+    Ok(causes)
+}
+
+/// The rule as it was meant, and what was wrong with it. `None` unless it was meant for this field.
+fn correct(
+    case: &Case<'_>,
+    rule: &IgnoreDifferences,
+    object: &ObjectRef,
+    field: &Difference,
+) -> Option<(IgnoreDifferences, Vec<String>)> {
+    let (mut corrected, mut faults) = (rule.clone(), Vec::new());
+    if !rule.selects(object) {
+        // A rule that selects some other resource of the app was meant for that one.
+        if case.app.status.resources.iter().any(|entry| rule.selects(&entry.reference())) {
+            return None;
+        }
+        for missed in rule.misses(object) {
+            let (value, wanted) = match missed {
+                "group" => (&mut corrected.group, object.group()),
+                "name" => (&mut corrected.name, object.name.as_str()),
+                "namespace" => (&mut corrected.namespace, object.namespace.as_str()),
+                _ if rule.kind.trim_end_matches('s').eq_ignore_ascii_case(object.kind.trim_end_matches('s')) => {
+                    (&mut corrected.kind, object.kind.as_str())
+                }
+                _ => return None,
+            };
+            faults.push(format!("Its {missed} is {value:?}, and the resource's is {wanted:?}."));
+            wanted.clone_into(value);
+        }
+    }
+    if !field.is_covered_by(rule) {
+        let exact = field.path.json_pointer();
+        let loosely = |pointer: &str| pointer.replace("~1", "/").replace('.', "/").trim_start_matches('/').to_owned();
+        let pointer = corrected.json_pointers.iter_mut().find(|pointer| loosely(pointer) == loosely(&exact))?;
+        faults.push(format!("Its pointer is {pointer:?}, and the field's is {exact:?}."));
+        *pointer = exact;
+    }
+    (!faults.is_empty()).then_some((corrected, faults))
+}
+
+fn would_hide_git(case: &Case<'_>, drift: &Drift<'_>, rule: &IgnoreDifferences) -> Read<bool> {
+    if !rule.selects(&drift.object) {
+        return Ok(false);
+    }
+    let covered: Vec<_> = drift.fields.iter().filter(|field| field.difference.is_covered_by(rule)).collect();
+    let is_known_unchanged =
+        drift.is_exact() && covered.iter().all(|field| field.difference.changed == Some(Changed::Live));
+    Ok(covered.iter().any(|field| matches!(field.reason, Reason::GitAhead))
+        || !(is_known_unchanged || case.has_applied(&drift.object)?))
+}

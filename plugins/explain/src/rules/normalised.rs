@@ -1,0 +1,28 @@
+//! A custom resource is saved with the same meaning in other words.
+
+use argo_report::{Code, Fix};
+use argo_snapshot::Read;
+
+use super::wording::{Group, per_resource};
+use crate::case::Case;
+use crate::cause::Cause;
+use crate::drift::Reason;
+
+const VALUE_NORMALISED: Code = Code::error("value-normalised");
+const LIST_REORDERED: Code = Code::error("list-reordered");
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    let respelt = |group: Group<'_, '_>| Ok(describe(&group, VALUE_NORMALISED, "the same amounts in another spelling"));
+    let reordered = |group: Group<'_, '_>| Ok(describe(&group, LIST_REORDERED, "the same items in another order"));
+    let mut causes = per_resource(case, |reason| matches!(reason, Reason::Respelt), respelt)?;
+    causes.extend(per_resource(case, |reason| matches!(reason, Reason::Reordered), reordered)?);
+    Ok(causes)
+}
+
+fn describe(group: &Group<'_, '_>, code: Code, how: &str) -> Cause {
+    let finding = group
+        .finding(code, format!("{} is saved with {how} than Git's.", group.resource()))
+        .facts(group.written_by())
+        .fix(Fix::new("Write the live form in Git. A sync would only be rewritten again."));
+    Cause::shared_as(finding, format!("{} objects are saved with {how} than Git's.", group.drift.object.kind))
+}

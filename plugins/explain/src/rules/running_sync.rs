@@ -1,0 +1,115 @@
+//! A sync is under way, and until it ends no other can start.
+
+use argo_model::application::{OperationState, Phase, SyncStatus};
+use argo_model::failure::{Awaited, Failure};
+use argo_model::text::{count, duration, shell_quote};
+use argo_model::{KindView, ObjectRef, kinds, names};
+use argo_report::{Code, Finding, Fix, Severity};
+use argo_snapshot::Read;
+
+use super::wording::quote;
+use crate::case::{Case, short_revisions};
+use crate::cause::Cause;
+use crate::remedy::Remedy;
+
+const SYNC_WAITING: Code = Code::warning("sync-waiting");
+const OPERATION_OUTDATED: Code = Code::error("operation-outdated");
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    if !case.is_syncing() {
+        return Ok(Vec::new());
+    }
+    let Some(sync) = case.last_sync().filter(|sync| matches!(sync.phase, Phase::Running | Phase::Terminating)) else {
+        let finding =
+            Finding::new(SYNC_WAITING, case.app.reference(), "A sync has been asked for, and has not started yet.");
+        return Ok(vec![Cause::common(finding)]);
+    };
+    let waiting = waiting(case, sync)?;
+    let awaited = waiting.as_ref().map(|finding| finding.object.clone());
+    Ok(outdated(case, sync, awaited).into_iter().chain(waiting.map(Cause::from)).collect())
+}
+
+fn outdated(case: &Case<'_>, sync: &OperationState, awaited: Option<ObjectRef>) -> Option<Cause> {
+    let (running, current) = (sync.sync_result.as_ref()?.all_revisions(), case.app.status.sync.all_revisions());
+    if running == current || running.is_empty() || case.is(SyncStatus::Unknown) || sync.phase != Phase::Running {
+        return None;
+    }
+    let summary = format!(
+        "A sync of {} is still running, so the newer {} cannot start.",
+        short_revisions(running),
+        case.revision()
+    );
+    let finding = Finding::new(OPERATION_OUTDATED, case.app.reference(), summary)
+        .evidence("A running sync keeps its commit, even through retries, so a fix in Git does not reach it.")
+        .evidence(quote(&sync.message))
+        .related(awaited);
+    Some(
+        Cause::shared_as(finding, "Syncs of older commits are still running, so newer ones cannot start.")
+            .remedy(Remedy::Terminate),
+    )
+}
+
+/// `None` between the retries of a failed sync, which the rule on failed syncs explains.
+fn waiting(case: &Case<'_>, sync: &OperationState) -> Read<Option<Finding>> {
+    let age =
+        sync.started_at.map(|start| format!("It started {} ago.", duration(case.snapshot.now().duration_since(start))));
+    let Failure::Waiting { until, group, kind, name } = Failure::of(&sync.message) else {
+        let finding = Finding::new(SYNC_WAITING, case.app.reference(), "A sync is under way.")
+            .severity(if case.is(SyncStatus::Synced) { Severity::Info } else { Severity::Warning })
+            .facts(age)
+            .facts((!sync.message.is_empty()).then(|| quote(&sync.message)));
+        return Ok((sync.retry_count == 0).then_some(finding));
+    };
+    let result = sync.sync_result.iter().flat_map(|it| &it.resources).find(|it| it.kind == kind && it.name == name);
+    let entry = case.app.status.resources.iter().find(|it| it.kind == kind && it.name == name);
+    let object = entry.map(|it| it.reference()).or_else(|| result.map(|it| it.reference())).unwrap_or_else(|| {
+        ObjectRef::new(&kinds::api_version(group, ""), kind, &case.app.spec.destination.namespace, name)
+    });
+    let wave = entry.map_or(0, |entry| entry.sync_wave);
+    let summary = match until {
+        Awaited::Hook => {
+            let phase = result.map_or("sync", |result| result.hook_type.as_str());
+            format!("The sync waits for the {phase} hook {kind} {name} to finish.")
+        }
+        Awaited::Health => format!("The sync waits for {kind} {name}, in wave {wave}, to become healthy."),
+        Awaited::Deletion => format!("The sync waits for {kind} {name} to be deleted."),
+        Awaited::PruneConfirmation => {
+            format!("The sync waits for someone to confirm that {kind} {name} may be pruned.")
+        }
+    };
+    let trouble = case.noting("live objects", case.live(&object))?.flatten().and_then(|live| live.trouble.as_ref());
+    let held =
+        case.app.status.resources.iter().filter(|it| it.status == Some(SyncStatus::OutOfSync) && !it.hook).count();
+    let terminate = format!(
+        "kubectl patch {} --type merge -p {}",
+        case.app.reference().kubectl_arguments(),
+        shell_quote(r#"{"status":{"operationState":{"phase":"Terminating"}}}"#)
+    );
+    let finding = Finding::new(SYNC_WAITING, object.clone(), summary)
+        .facts(trouble.map(|trouble| format!("It reports {trouble}.")))
+        .facts(age.map(|age| format!("{age} By default a sync never times out.")))
+        .facts((held > 0).then(|| format!("It holds back {}.", count(held, "resource"))))
+        .fix(next_step(case, until, &object))
+        .fix(Fix::new("Correct Git if need be, then end this sync so that a new one can start.").command(terminate));
+    Ok(Some(finding))
+}
+
+fn next_step(case: &Case<'_>, until: Awaited, object: &ObjectRef) -> Fix {
+    match until {
+        Awaited::PruneConfirmation => {
+            let approval = format!("{}={}", names::DELETION_APPROVED, case.snapshot.now().strftime("%FT%TZ"));
+            let command =
+                format!("kubectl annotate {} {approval} --overwrite", case.app.reference().kubectl_arguments());
+            Fix::new("If it may be deleted, approve that. This approves every such resource of the app.")
+                .command(command)
+        }
+        Awaited::Deletion => {
+            let command = format!("kubectl argo-unstick {}", object.kubectl_arguments());
+            Fix::new("See what holds it.").command(command)
+        }
+        _ if object.is(&kinds::APPLICATION) => {
+            Fix::new("Explain that app.").command(crate::case::command("explain", object, ""))
+        }
+        _ => super::degraded::inspect(case, object),
+    }
+}

@@ -1,0 +1,156 @@
+//! The app's manifests cannot be fetched or rendered.
+
+use argo_model::KindView;
+use argo_model::application::Source;
+use argo_model::failure::{Failure, Message, Renderer, RepoFault};
+use argo_model::text::shell_quote;
+use argo_report::{Code, Finding, Fix};
+
+use super::wording::{quote, tidy};
+use crate::case::{Case, short_revisions};
+use crate::cause::Cause;
+
+const REVISION_MISSING: Code = Code::error("revision-missing");
+const PATH_MISSING: Code = Code::error("path-missing");
+const REPO_UNREACHABLE: Code = Code::error("repo-unreachable");
+const REPO_SERVER_UNAVAILABLE: Code = Code::error("repo-server-unavailable");
+const RENDER_FAILED: Code = Code::error("render-failed");
+
+/// `None` unless the message is about a source.
+pub(super) fn explain(case: &Case<'_>, message: &Message<'_>) -> Option<Cause> {
+    let (app, unknown) = (case.app.reference(), Source::default());
+    let source = culprit(case, message).unwrap_or(&unknown);
+    let (repo, revision) = (&source.repo_url, revision_of(source));
+    let finding = |code, summary: String| Finding::new(code, app.clone(), summary);
+    let doctor = |summary: &str| Fix::new(summary).command("kubectl argo-doctor");
+
+    let mut cause = match message.failure {
+        Failure::RevisionMissing { revision: named } => missing_revision(case, source, named.unwrap_or(revision)),
+        Failure::RefSourceUnavailable { .. } => {
+            let mut cause = missing_revision(case, source, revision);
+            cause.finding = cause.finding.likely().evidence(quote(message.detail));
+            cause
+        }
+        Failure::PathMissing { path } => Cause::common(
+            finding(PATH_MISSING, format!("There is no folder {path} in {repo} at {revision}."))
+                .facts(last_good(case))
+                .fix(Fix::new("Set the source's path to where the folder went, or restore it in Git.")),
+        ),
+        Failure::RepoUnreachable { fault } => {
+            let (problem, advice) = repo_fault(fault);
+            let finding = finding(REPO_UNREACHABLE, format!("Argo CD cannot read {repo}: {problem}."));
+            Cause::common(finding.evidence(quote(message.detail)).fix(Fix::new(advice)))
+        }
+        Failure::RepoServerUnavailable => Cause::common(
+            finding(
+                REPO_SERVER_UNAVAILABLE,
+                "The controller cannot reach Argo CD's repo-server. Git is not at fault.".to_owned(),
+            )
+            .evidence(quote(message.detail))
+            .fix(doctor("Find out why the repo-server is down.")),
+        ),
+        Failure::RefRevisionConflict => {
+            finding(RENDER_FAILED, "A Helm source reads values from its own repository at another commit.".to_owned())
+                .evidence(quote(message.detail))
+                .fix(Fix::new("Give both sources the same revision.").command(case.command("repoint", "")))
+                .into()
+        }
+        Failure::RenderFailed { tool, reason } => {
+            let what = if source.chart.is_empty() { &source.path } else { &source.chart };
+            let summary = match tool {
+                Renderer::File(file) => format!("The file {file} in {what} at {revision} is not a valid manifest."),
+                Renderer::Plugin => format!("The plugin fails to render {what} at {revision}."),
+                tool => format!("{tool:?} fails to render {what} at {revision}."),
+            };
+            let shared = format!("Rendering fails: {}", tidy(reason));
+            let finding = finding(RENDER_FAILED, summary).evidence(tidy(reason)).facts(last_good(case));
+            Cause::shared_as(finding.fix(Fix::new("Correct the source, or the values that the app gives it.")), shared)
+        }
+        Failure::PluginNotFound { .. } | Failure::PluginToolMissing { .. } | Failure::PluginOutputInvalid { .. } => {
+            let name = source.plugin.as_ref().map(|plugin| plugin.name.as_str()).filter(|name| !name.is_empty());
+            let summary =
+                format!("The config management plugin {} gives no manifests.", name.unwrap_or("for this source"));
+            Cause::common(
+                finding(RENDER_FAILED, summary)
+                    .evidence(quote(message.detail))
+                    .fix(doctor("Check the plugin's sidecar.")),
+            )
+        }
+        _ => return None,
+    };
+    let sources = case.app.spec.effective_sources();
+    if let Some(position) = sources.iter().position(|each| std::ptr::eq(each, source)).filter(|_| sources.len() > 1) {
+        cause.finding.evidence.push(format!("This is spec.sources[{position}], of {} sources.", sources.len()));
+    }
+    Some(cause)
+}
+
+/// The source at fault. A message blames the source being rendered, even when a `ref` source that it uses is broken.
+fn culprit<'a>(case: &Case<'a>, message: &Message<'_>) -> Option<&'a Source> {
+    let sources = case.app.spec.effective_sources();
+    let blamed = sources.get(message.source.unwrap_or(0));
+    let mut candidates = blamed.into_iter().chain(sources);
+    match message.failure {
+        Failure::RefSourceUnavailable { repo } => candidates.find(|it| !it.ref_name.is_empty() && it.repo_url == repo),
+        Failure::RevisionMissing { revision: Some(revision) } => candidates.find(|it| revision_of(it) == revision),
+        _ => None,
+    }
+    .or(blamed)
+}
+
+fn revision_of(source: &Source) -> &str {
+    if source.target_revision.is_empty() { "HEAD" } else { &source.target_revision }
+}
+
+fn missing_revision(case: &Case<'_>, source: &Source, revision: &str) -> Cause {
+    let (app, repo) = (case.app.reference(), &source.repo_url);
+    if !source.chart.is_empty() {
+        let summary = format!("The chart {} has no version {revision} in {repo}.", source.chart);
+        let fix = Fix::new("Set targetRevision to a version that the repository has.");
+        return Cause::common(Finding::new(REVISION_MISSING, app, summary).facts(last_good(case)).fix(fix));
+    }
+    // argo-repoint checks the new revision and previews the move, so a guess here does no harm.
+    let successor = if revision == "main" { "HEAD" } else { "main" };
+    let flags = format!("--from {} --to {successor}", shell_quote(revision));
+    let fix = |whom: &str| {
+        Fix::new(format!(
+            "Move {whom} to the revision that replaced it, such as {successor}. This shows its plan first."
+        ))
+    };
+    let finding = Finding::new(REVISION_MISSING, app, format!("The revision {revision} does not exist in {repo}."))
+        .evidence("Until it renders again, Argo CD marks every resource for pruning. Do not prune.")
+        .fix(fix("the app").command(case.command("repoint", &flags)));
+    Cause {
+        shared_fix: Some(fix("them all").command(format!("kubectl argo-repoint {flags} --repo {}", shell_quote(repo)))),
+        ..Cause::common(finding)
+    }
+}
+
+fn last_good(case: &Case<'_>) -> Option<String> {
+    let last = case.app.status.last_deployment()?;
+    Some(format!(
+        "{} last synced at {}. What is live stays as it is; do not prune.",
+        case.name(),
+        short_revisions(last.all_revisions())
+    ))
+}
+
+fn repo_fault(fault: RepoFault) -> (&'static str, &'static str) {
+    match fault {
+        RepoFault::NotFound => (
+            "the server knows no such repository",
+            "Check the URL. A private repository looks the same to the wrong credentials.",
+        ),
+        RepoFault::Credentials => {
+            ("its credentials are missing or refused", "Add or renew the repository Secret for this URL.")
+        }
+        RepoFault::Untrusted => (
+            "its certificate or host key is not trusted",
+            "Add it to argocd-tls-certs-cm or argocd-ssh-known-hosts-cm.",
+        ),
+        RepoFault::Network => {
+            ("the host does not answer", "Check the URL, and the repo-server's DNS, proxy and network policies.")
+        }
+        RepoFault::Other => ("the fetch fails", "Check the URL and the repo-server's log."),
+    }
+}

@@ -1,0 +1,68 @@
+//! The project's sync windows hold a sync back.
+
+use argo_model::application::SyncStatus;
+use argo_model::text::duration;
+use argo_model::{AppProject, KindView, Timestamp};
+use argo_report::{Code, Finding, Fix};
+use argo_snapshot::Read;
+
+use crate::case::Case;
+use crate::cause::Cause;
+use crate::cluster::windows::{self, Closure, Reason, Subject};
+
+const SYNC_WINDOW: Code = Code::warning("sync-window");
+
+pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
+    if !case.is(SyncStatus::OutOfSync) {
+        return Ok(Vec::new());
+    }
+    let Some((project, closure)) = closure(case)? else { return Ok(Vec::new()) };
+    if closure.permits_manual_sync() && case.app.spec.auto_sync().is_none() {
+        return Ok(Vec::new());
+    }
+    let name = &project.metadata.name;
+    let at = |time: Timestamp| format!("{time}, in {}", duration(time.duration_since(case.snapshot.now())));
+    let (summary, outlook) = match closure.reason {
+        Reason::Denied { until } => (
+            format!("A deny window of project {name} is active, so no sync starts."),
+            until.map_or_else(
+                || "It reopens before it ends, so waiting will not help.".to_owned(),
+                |end| format!("It ends at {}.", at(end)),
+            ),
+        ),
+        Reason::NotAllowed { until } => (
+            format!("No allow window of project {name} is open, so no sync starts."),
+            until
+                .map_or_else(|| "None will ever open.".to_owned(), |start| format!("The next opens at {}.", at(start))),
+        ),
+        Reason::Malformed => (
+            format!("A sync window of project {name} is malformed, so no sync starts."),
+            "A schedule has five cron fields, and a duration is like 1h30m.".to_owned(),
+        ),
+    };
+    let by_hand =
+        if closure.permits_manual_sync() { "A sync by hand is allowed." } else { "A sync by hand is refused too." };
+    let finding = Finding::new(SYNC_WINDOW, project.reference(), summary)
+        .facts(closure.windows.iter().map(|(index, window)| format!("syncWindows[{index}]: {window}.")))
+        .evidence(format!("{outlook} {by_hand}"))
+        .fix(
+            Fix::new("Wait, or have the project's owner change the window.")
+                .command(format!("kubectl edit {}", project.reference().kubectl_arguments())),
+        );
+    Ok(vec![Cause::common(finding)])
+}
+
+pub(crate) fn forbids_manual_sync(case: &Case<'_>) -> Read<bool> {
+    Ok(closure(case)?.is_some_and(|(_, closure)| !closure.permits_manual_sync()))
+}
+
+fn closure<'a>(case: &Case<'a>) -> Read<Option<(&'a AppProject, Closure<'a>)>> {
+    let destination = &case.app.spec.destination;
+    let subject = Subject {
+        name: &case.app.metadata.name,
+        namespace: &destination.namespace,
+        cluster: [&destination.server, &destination.name],
+    };
+    let closure = |project: &'a AppProject| windows::closure(&project.spec.sync_windows, &subject, case.snapshot.now());
+    Ok(case.project()?.and_then(|project| Some((project, closure(project)?))))
+}

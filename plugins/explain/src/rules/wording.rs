@@ -1,0 +1,91 @@
+//! What the findings about differing fields have in common.
+
+use std::collections::BTreeSet;
+
+use argo_model::text::{count, list};
+use argo_report::{Code, Finding};
+use argo_snapshot::Read;
+
+use crate::case::Case;
+use crate::cause::Cause;
+use crate::drift::{Drift, Explained, Reason};
+
+const MOST_FIELDS_SHOWN: usize = 12;
+const LONGEST_MESSAGE: usize = 700;
+
+/// The fields of one resource that differ for one reason.
+pub(super) struct Group<'d, 'a> {
+    pub(super) drift: &'d Drift<'a>,
+    pub(super) fields: Vec<&'d Explained<'a>>,
+}
+
+/// One cause for each resource with fields that differ for the wanted reason.
+pub(super) fn per_resource<'a>(
+    case: &Case<'a>,
+    is_wanted: impl Fn(&Reason<'a>) -> bool,
+    describe: impl Fn(Group<'_, 'a>) -> Read<Cause>,
+) -> Read<Vec<Cause>> {
+    let groups = case.drifts()?.iter().map(|drift| Group { drift, fields: drift.fields_where(&is_wanted) });
+    groups.filter(|group| !group.fields.is_empty()).map(describe).collect()
+}
+
+impl Group<'_, '_> {
+    /// A finding on the resource, with each field and its two values as evidence.
+    pub(super) fn finding(&self, code: Code, summary: String) -> Finding {
+        let outdated = "The object has changed since Argo CD cached this comparison.";
+        Finding::new(code, self.drift.object.clone(), summary)
+            .likely_if(!self.drift.is_exact() || self.fields.iter().any(|field| !field.is_certain))
+            .facts(capped(self.fields.iter().map(|field| field.difference.to_string()).collect(), "field"))
+            .facts(self.drift.is_outdated.then(|| outdated.to_owned()))
+    }
+
+    /// `Kind name`, since the line under a summary has the namespace.
+    pub(super) fn resource(&self) -> String {
+        format!("{} {}", self.drift.object.kind, self.drift.object.name)
+    }
+
+    /// The field's own name if there is one field, else their number.
+    pub(super) fn what(&self) -> String {
+        match self.fields.as_slice() {
+            [only] => only.difference.path.keys().next_back().unwrap_or("a field").to_owned(),
+            several => count(several.len(), "field"),
+        }
+    }
+
+    pub(super) fn managers(&self) -> String {
+        let writers = self.fields.iter().filter_map(|field| field.difference.writer.as_ref());
+        list(writers.map(|writer| &writer.manager).collect::<BTreeSet<_>>(), 3)
+    }
+
+    /// Who wrote the live values, and when.
+    pub(super) fn written_by(&self) -> Option<String> {
+        let writers = self.fields.iter().filter_map(|field| field.difference.writer.as_ref());
+        let writers: BTreeSet<String> = writers.map(ToString::to_string).collect();
+        (!writers.is_empty()).then(|| format!("Written by {}.", list(writers, 3)))
+    }
+}
+
+/// The first few lines of evidence, and how many more there are.
+pub(super) fn capped(mut lines: Vec<String>, noun: &str) -> Vec<String> {
+    if lines.len() > MOST_FIELDS_SHOWN + 1 {
+        let more = lines.split_off(MOST_FIELDS_SHOWN).len();
+        lines.push(format!("And {} more.", count(more, noun)));
+    }
+    lines
+}
+
+/// A message on one line. A long one keeps its start and its end, where Go puts the cause.
+pub(super) fn tidy(message: &str) -> String {
+    let line: Vec<char> = message.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
+    match (line.get(..LONGEST_MESSAGE / 2), line.get(line.len().saturating_sub(LONGEST_MESSAGE / 2)..)) {
+        (Some(start), Some(end)) if line.len() > LONGEST_MESSAGE => {
+            format!("{} [...] {}", String::from_iter(start), String::from_iter(end))
+        }
+        _ => String::from_iter(line),
+    }
+}
+
+/// Quotes Argo CD as a line of evidence.
+pub(super) fn quote(message: &str) -> String {
+    format!("Argo CD says: {}", tidy(message))
+}

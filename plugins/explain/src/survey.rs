@@ -1,0 +1,148 @@
+//! Runs the rules over one app or a fleet, and gathers the report.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use argo_insight::{Installs, find_app, installs_near};
+use argo_model::application::{HealthStatus, SyncStatus};
+use argo_model::text::{count, duration, list};
+use argo_model::{Application, KindView, kinds};
+use argo_report::{Block, Diagnosis, Section};
+use argo_snapshot::{Gap, Read, Snapshot};
+use serde_json::json;
+
+use crate::case::{Case, short_revisions};
+use crate::cause::{self, Cause};
+use crate::evidence::{Evidence, Route};
+use crate::{remedy, rules};
+
+/// What the user asked.
+pub(crate) struct Question {
+    /// `None` for a fleet.
+    pub(crate) app: Option<String>,
+    pub(crate) evidence: Rc<Evidence>,
+}
+
+/// The apps to examine, and the Argo CDs that they belong to.
+pub(crate) struct Subjects<'a> {
+    pub(crate) apps: Vec<&'a Application>,
+    pub(crate) installs: Installs<'a>,
+    unseen: Option<Gap>,
+}
+
+impl<'a> Subjects<'a> {
+    pub(crate) fn find(snapshot: Snapshot<'a>, question: &Question) -> Read<Self> {
+        // Asked for now so that it arrives along with the apps.
+        let _ = installs_near(snapshot, &[]);
+        match &question.app {
+            Some(name) => Self::of(snapshot, vec![find_app(snapshot, name)?]),
+            None => {
+                let survey = snapshot.survey::<Application>(&snapshot.hints().scope())?;
+                Ok(Self { unseen: survey.unseen, ..Self::of(snapshot, survey.items)? })
+            }
+        }
+    }
+
+    pub(crate) fn of(snapshot: Snapshot<'a>, apps: Vec<&'a Application>) -> Read<Self> {
+        let homes: BTreeSet<&str> = apps.iter().map(|app| app.status.controller_namespace.as_str()).collect();
+        Ok(Self { installs: installs_near(snapshot, &Vec::from_iter(homes))?, apps, unseen: None })
+    }
+}
+
+/// The report on an app or a fleet.
+pub(crate) fn diagnose(snapshot: Snapshot<'_>, question: &Question) -> Read<Diagnosis> {
+    Ok(examine(snapshot, question, &Subjects::find(snapshot, question)?, |_, _| {}))
+}
+
+/// Runs the rules over each app. `visit` sees each app's own causes, before those of a fleet are grouped.
+pub(crate) fn examine<'a>(
+    snapshot: Snapshot<'a>,
+    question: &'a Question,
+    subjects: &'a Subjects<'a>,
+    mut visit: impl FnMut(&Case<'a>, &[Cause]),
+) -> Diagnosis {
+    let mut diagnosis = Diagnosis::new(all_clear(&subjects.apps));
+    subjects.unseen.iter().for_each(|gap| diagnosis.skip("the other Applications", gap));
+    let (mut all, mut routes) = (Vec::new(), BTreeMap::<Route, usize>::new());
+    for app in &subjects.apps {
+        let case = Case::new(snapshot, question, &subjects.installs, app);
+        let mut causes = rules::run(&case);
+        remedy::advise(&case, &mut causes);
+        visit(&case, &causes);
+        case.routes().collect::<BTreeSet<_>>().into_iter().for_each(|route| *routes.entry(route).or_default() += 1);
+        case.take_gaps().iter().for_each(|(check, gap)| diagnosis.skip(*check, gap));
+        for mut cause in causes {
+            cause.finding.related.insert(0, app.reference());
+            all.push((case.name(), cause));
+        }
+    }
+    let is_single = question.app.is_some() && subjects.apps.len() == 1;
+    diagnosis.findings =
+        if is_single { all.into_iter().map(|(_, cause)| cause.finding).collect() } else { cause::group(all) };
+    diagnosis.sections.extend(footer(snapshot, &subjects.apps, &routes, diagnosis.findings.is_empty()));
+    diagnosis
+}
+
+/// An app's sync and health status, as in `Synced, Healthy`.
+pub(crate) fn status(app: &Application) -> String {
+    match (app.status.sync.status, app.status.health.status) {
+        (Some(sync), Some(health)) => format!("{sync}, {health}"),
+        (Some(sync), None) => sync.to_string(),
+        (None, _) => "never compared".to_owned(),
+    }
+}
+
+fn all_clear(apps: &[&Application]) -> String {
+    let compared = apps.iter().filter(|app| app.status.sync.status.is_some()).count();
+    match apps {
+        [] => "There is no Application here.".to_owned(),
+        _ if compared == 0 => "There is no status to explain: a manifest has none.".to_owned(),
+        [app] => {
+            let mut resources = app.status.resources.iter();
+            let has_children = resources.any(|it| it.is(&kinds::APPLICATION) || it.is(&kinds::APPLICATION_SET));
+            let hint =
+                if has_children { " That says nothing of the apps below it, which --tree examines." } else { "" };
+            let revision = short_revisions(app.status.sync.all_revisions());
+            format!("{} is {} at {revision}.{hint}", app.metadata.name, status(app).replace(',', " and"))
+        }
+        _ => format!("All {} are Synced, and none is Degraded.", count(compared, "app")),
+    }
+}
+
+/// What was examined, and on which evidence.
+fn footer(
+    snapshot: Snapshot<'_>,
+    apps: &[&Application],
+    routes: &BTreeMap<Route, usize>,
+    is_clear: bool,
+) -> [Section; 2] {
+    let with = |status| apps.iter().filter(|app| app.status.sync.status == Some(status)).count();
+    let degraded = apps.iter().filter(|app| app.status.health.status == Some(HealthStatus::Degraded)).count();
+    let [synced, out_of_sync, unknown] = [SyncStatus::Synced, SyncStatus::OutOfSync, SyncStatus::Unknown].map(with);
+    let examined = match apps {
+        [app] => {
+            let age = app.status.reconciled_at.map(|time| duration(snapshot.now().duration_since(time)));
+            let compared = age.map(|age| format!(", compared {age} ago")).unwrap_or_default();
+            ("App".to_owned(), format!("{}: {}{compared}", app.reference().qualified_name(), status(app)))
+        }
+        _ => {
+            let counts = [(synced, "Synced"), (out_of_sync, "OutOfSync"), (unknown, "Unknown"), (degraded, "Degraded")];
+            let counts =
+                counts.iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}"));
+            ("Apps".to_owned(), format!("{}: {}", apps.len(), list(counts, 4)))
+        }
+    };
+    let used = routes.iter().map(|(route, number)| {
+        let source = match route {
+            Route::Redis => "Argo CD's own comparison, from Redis",
+            Route::Server => "Argo CD's own comparison, from argocd-server",
+            Route::Objects => "Kubernetes objects alone",
+        };
+        if routes.len() > 1 { format!("{source} ({})", count(*number, "app")) } else { source.to_owned() }
+    });
+    let used = if routes.is_empty() { "Argo CD's status and Kubernetes objects".to_owned() } else { list(used, 3) };
+    let totals = json!({"total": apps.len(), "synced": synced, "outOfSync": out_of_sync, "unknown": unknown, "degraded": degraded});
+    let shown = Section::after("").data("applications", totals);
+    let rows = Block::Rows(vec![examined, ("Evidence".to_owned(), used)]);
+    [if is_clear { shown } else { shown.block(rows) }, Section::after("").data("evidence", routes)]
+}

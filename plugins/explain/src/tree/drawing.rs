@@ -1,0 +1,202 @@
+//! Draws a family. Nothing here recurses, since a cluster decides how deep it goes.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use argo_model::ObjectRef;
+use argo_model::application::{HealthStatus, SyncStatus};
+use argo_model::text::count;
+use argo_report::{Line, Tone};
+use serde::Serialize;
+
+use super::creator;
+use super::family::{Family, Member, Node};
+use crate::case::short_revisions;
+use crate::survey::status;
+
+/// A larger tree has its healthy branches folded.
+const MOST_UNFOLDED: usize = 30;
+/// Deeper levels are drawn at this indentation.
+const DEEPEST: usize = 20;
+
+type Faults = HashMap<ObjectRef, Vec<&'static str>>;
+
+pub(super) struct Drawing<'f> {
+    pub(super) lines: Vec<Line>,
+    /// Every node, folded or not, for the JSON report.
+    pub(super) nodes: Vec<Entry<'f>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Entry<'f> {
+    object: &'f ObjectRef,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parent: Option<&'f ObjectRef>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sync: Option<SyncStatus>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    health: Option<HealthStatus>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    revisions: &'f [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    created_by: Option<String>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    codes: &'f [&'static str],
+}
+
+/// The family as a forest, in which one link of each cycle is cut.
+struct Forest<'f> {
+    roots: Vec<&'f ObjectRef>,
+    children: BTreeMap<&'f ObjectRef, Vec<&'f ObjectRef>>,
+}
+
+/// What is at and below a node.
+#[derive(Clone, Copy, Default)]
+struct Branch {
+    apps: usize,
+    has_fault: bool,
+}
+
+enum Row<'f> {
+    Node(&'f ObjectRef),
+    Folded { apps: usize },
+}
+
+pub(super) fn draw<'f>(family: &'f Family<'_>, faults: &'f Faults, home: &str) -> Drawing<'f> {
+    let forest = Forest::of(family);
+    let branches = forest.branches(family, faults);
+    let roots: HashSet<&ObjectRef> = forest.roots.iter().copied().collect();
+    let rows = |siblings: &[&'f ObjectRef]| {
+        let branch = |name: &ObjectRef| branches.get(name).copied().unwrap_or_default();
+        let (healthy, faulty): (Vec<&ObjectRef>, Vec<_>) = siblings.iter().partition(|name| !branch(name).has_fault);
+        if family.nodes.len() <= MOST_UNFOLDED || healthy.len() < 2 {
+            return siblings.iter().map(|name| Row::Node(name)).collect::<Vec<_>>();
+        }
+        let folded = Row::Folded { apps: healthy.iter().map(|name| branch(name).apps).sum() };
+        faulty.into_iter().map(Row::Node).chain([folded]).collect()
+    };
+
+    // Roots are all drawn while they are few, since what created each is part of the answer.
+    let top = if roots.len() <= MOST_UNFOLDED {
+        forest.roots.iter().map(|name| Row::Node(name)).collect()
+    } else {
+        rows(&forest.roots)
+    };
+    let mut waiting: Vec<_> = top.into_iter().rev().map(|row| (row, String::new(), String::new())).collect();
+    let mut lines = Vec::new();
+    while let Some((row, branch, rails)) = waiting.pop() {
+        let name = match row {
+            Row::Node(name) => name,
+            Row::Folded { apps } => {
+                lines.push(Line::new(Tone::Faint, format!("{branch}({} with no fault)", count(apps, "app"))));
+                continue;
+            }
+        };
+        let Some(node) = family.nodes.get(name) else { continue };
+        let origin = if roots.contains(name) { origin(family, name, node) } else { String::new() };
+        let (tone, mark) = faults
+            .get(name)
+            .map_or((Tone::Plain, String::new()), |codes| (Tone::Bad, format!("  <- {}", codes.join(", "))));
+        lines.push(Line::new(tone, format!("{branch}{}{origin}{mark}", label(name, node.member, home))));
+
+        let rails: String = rails.chars().take(DEEPEST * 3).collect();
+        for (position, row) in rows(forest.children_of(name)).into_iter().rev().enumerate() {
+            let (fork, rail) = if position == 0 { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+            waiting.push((row, format!("{rails}{fork}"), format!("{rails}{rail}")));
+        }
+    }
+    let entry = |(name, node): (&'f ObjectRef, &'f Node<'_>)| Entry {
+        object: name,
+        parent: node.parent.as_ref(),
+        sync: node.member.app().and_then(|app| app.status.sync.status),
+        health: node.member.app().and_then(|app| app.status.health.status),
+        revisions: node.member.app().map(|app| app.status.sync.all_revisions()).unwrap_or_default(),
+        created_by: roots.contains(name).then(|| creator::of(node.member.meta())).flatten().map(|tool| tool.name),
+        codes: faults.get(name).map(Vec::as_slice).unwrap_or_default(),
+    };
+    Drawing { lines, nodes: family.nodes.iter().map(entry).collect() }
+}
+
+fn label(name: &ObjectRef, member: Member<'_>, home: &str) -> String {
+    let shown = if name.namespace == home { name.name.clone() } else { name.qualified_name() };
+    let Member::App(app) = member else { return format!("{shown}  ApplicationSet") };
+    let mut targets: Vec<&str> =
+        app.spec.effective_sources().iter().map(|source| source.target_revision.as_str()).collect();
+    targets.dedup();
+    let target =
+        targets.iter().map(|target| if target.is_empty() { "HEAD" } else { target }).collect::<Vec<_>>().join("+");
+    let commit = short_revisions(app.status.sync.all_revisions());
+    let revision = match app.status.sync.status {
+        None | Some(SyncStatus::Unknown) => target,
+        _ if target.starts_with(&commit) => commit,
+        _ => format!("{target}@{commit}"),
+    };
+    format!("{shown}  {}  {revision}", status(app))
+}
+
+/// Why a node has nothing drawn above it.
+fn origin(family: &Family<'_>, name: &ObjectRef, node: &Node<'_>) -> String {
+    let made_by = creator::of(node.member.meta()).map(|tool| format!("created by {}", tool.name));
+    let words = match &node.parent {
+        None => made_by.unwrap_or_else(|| "creator not recorded".to_owned()),
+        Some(parent) if parent == name => {
+            "manages itself".to_owned() + &made_by.map(|it| format!(", {it}")).unwrap_or_default()
+        }
+        Some(parent) if family.nodes.contains_key(parent) => format!("in a cycle: {} manages it", parent.name),
+        Some(parent) => format!("its parent {} is gone", parent.name),
+    };
+    format!("  ({words})")
+}
+
+impl<'f> Forest<'f> {
+    fn of(family: &'f Family<'_>) -> Self {
+        let parent =
+            |name: &ObjectRef| family.nodes.get(name)?.parent.as_ref().filter(|it| family.nodes.contains_key(it));
+        let (mut roots, mut walks) = (Vec::new(), HashMap::new());
+        // Walking up ends at a root, at a node of an earlier walk, or at one of this walk: a cycle, which is cut there.
+        for (walk, mut name) in family.nodes.keys().enumerate() {
+            loop {
+                match (walks.get(name).copied(), parent(name)) {
+                    (Some(earlier), _) if earlier != walk => break,
+                    (None, Some(above)) => {
+                        walks.insert(name, walk);
+                        name = above;
+                    }
+                    _ => {
+                        walks.insert(name, walk);
+                        roots.push(name);
+                        break;
+                    }
+                }
+            }
+        }
+        roots.sort();
+        let mut children: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for name in family.nodes.keys().filter(|name| roots.binary_search(name).is_err()) {
+            parent(name).into_iter().for_each(|above| children.entry(above).or_default().push(name));
+        }
+        Self { roots, children }
+    }
+
+    fn children_of(&self, name: &ObjectRef) -> &[&'f ObjectRef] {
+        self.children.get(name).map(Vec::as_slice).unwrap_or_default()
+    }
+
+    fn branches(&self, family: &Family<'_>, faults: &Faults) -> HashMap<&'f ObjectRef, Branch> {
+        let (mut top_down, mut next) = (self.roots.clone(), 0);
+        while let Some(&name) = top_down.get(next) {
+            top_down.extend(self.children_of(name));
+            next += 1;
+        }
+        let mut branches: HashMap<&ObjectRef, Branch> = HashMap::new();
+        for name in top_down.into_iter().rev() {
+            let is_app = family.nodes.get(name).is_some_and(|node| node.member.app().is_some());
+            let own = Branch { apps: is_app.into(), has_fault: faults.contains_key(name) };
+            let below = self.children_of(name).iter().filter_map(|child| branches.get(child));
+            let whole = below
+                .fold(own, |sum, it| Branch { apps: sum.apps + it.apps, has_fault: sum.has_fault || it.has_fault });
+            branches.insert(name, whole);
+        }
+        branches
+    }
+}
