@@ -26,7 +26,7 @@ fn a_stray_that_will_not_delete_is_freed_and_not_moved() {
     let lab = lab();
     let before = identity(lab, "doomed");
     lab.kubectl("delete -n team-a applications.argoproj.io doomed --wait=false");
-    STRAYS.on(lab, "doomed").run().assert_exit(1).assert_says("That deletes the workload of doomed");
+    STRAYS.on(lab, "team-a/surveyed").run().assert_exit(1).assert_says("That deletes the workload of doomed");
     STRAYS.on(lab, "doomed --move --yes").run().assert_exit(1).assert_says("is being deleted, so it is not moved");
     STRAYS.on(lab, "doomed --remove --yes --allow orphan").run().assert_exit(0);
     assert!(!app_exists(lab, "team-a", "doomed"));

@@ -46,6 +46,7 @@ fn destinations_must_be_registered_and_not_paused() {
             .assert_says("pauses Application argocd/on-paused-cluster")
             .findings(),
         [
+            "cluster-not-registered Application/not-yet-applied",
             "cluster-not-registered Application/unregistered",
             "reconcile-skipped Application/paused",
             "reconcile-skipped Secret/prod-us",

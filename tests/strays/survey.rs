@@ -24,8 +24,9 @@ fn a_named_stray_costs_no_write_and_no_list_of_the_fleet() {
     STRAYS.on(lab, "team-a/surveyed").kubeconfig(&reader).run().assert_exit(1);
     let requests = lab.plugin_requests("reader");
     assert!(requests.iter().any(|request| request.contains("applications/surveyed")), "{requests:?}");
+    let mut lists = requests.iter().filter(|request| request.starts_with("list") && request.contains("/applications"));
     assert!(
-        !requests.iter().any(|request| request.starts_with("list") && request.contains("/applications")),
+        lists.next().is_some_and(|list| list.contains("/namespaces/team-a/")) && lists.next().is_none(),
         "{requests:?}"
     );
     STRAYS.on(lab, "").kubeconfig(&reader).run().assert_exit(1).assert_says("team-a");

@@ -77,7 +77,7 @@ pub(crate) fn origin(app: &Application) -> String {
 
 fn portrait(scene: &Scene<'_>, app: &Application, fate: Fate) -> Read<Vec<String>> {
     let auto_sync = if app.spec.auto_sync().is_some() { ", with auto-sync" } else { "" };
-    let what = format!("{} is to deploy {} to {}{auto_sync}.", app.metadata.name, origin(app), place(app));
+    let what = format!("{} is set to deploy {} to {}{auto_sync}.", app.metadata.name, origin(app), place(app));
     if !is_live(&app.metadata) && !has_status(app) {
         return Ok(vec![what]);
     }

@@ -54,7 +54,7 @@ pub(super) fn summary(scene: &Scene<'_>) -> String {
     });
     match text::list(states, 5) {
         states if states.is_empty() => "No workload was touched.".to_owned(),
-        states => format!("{states}."),
+        states => format!("Now {states}."),
     }
 }
 

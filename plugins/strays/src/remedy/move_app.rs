@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use argo_insight::{Install, Permits};
+use argo_insight::{Attention, Install, Permits};
 use argo_model::text::{count, list};
 use argo_model::{AppProject, Application, KindView, ObjectRef, kinds, names};
 use argo_plan::{Action, Change, Check, Plan, Risk, Step, Target, Undo, Until, annotation_path};
@@ -33,7 +33,13 @@ pub(super) fn plan(
     if let Some(held) = Held::on(&app.metadata).filter(|_| scene.installs.at_home(&app.metadata.namespace).is_some()) {
         return resume(scene, app, &held, plan);
     }
-    if !is_movable(scene, app)? {
+    if matches!(scene.installs.attention(app, scene.now), Attention::Unknown) && !scene.is_stray(app) {
+        plan.refuse(Fix::new(format!(
+            "A controller may be watching {}: its list of namespaces could not be read.",
+            app.reference()
+        )));
+        return Ok(());
+    } else if !is_movable(scene, app)? {
         return Ok(());
     }
     let install = new_home(scene, &app.status.controller_namespace)?;

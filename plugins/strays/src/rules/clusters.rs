@@ -4,7 +4,7 @@ use argo_insight::{Clusters, Install};
 use argo_model::failure::Failure;
 use argo_model::text::{list, near_matches};
 use argo_model::{Application, KindView, names};
-use argo_report::{Code, Diagnosis, Finding, Fix};
+use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt};
 
 use super::{gather, grouped};
@@ -43,8 +43,14 @@ fn is_unregistered(
         _ if is_disabled(install, app) => true,
         Some(clusters) if clusters.complete(destination).is_some() => false,
         Some(_) if !scene.is_files_only() => true,
+        Some(clusters) if describes_install(install, clusters) && app.status.sync.status.is_none() => true,
         _ => complaint(app).is_some(),
     }
+}
+
+/// Files that hold Argo CD's settings and some of its clusters likely hold them all.
+fn describes_install(install: &Install<'_>, clusters: &Clusters<'_>) -> bool {
+    install.settings.is_some() && !clusters.all().is_empty()
 }
 
 fn is_disabled(install: &Install<'_>, app: &Application) -> bool {
@@ -83,8 +89,9 @@ fn finding(
     } else {
         format!("No cluster Secret in {home} has that {field}. Near it: {}.", list(near, 3))
     };
-    Ok(Some(
-        Finding::new(CLUSTER_NOT_REGISTERED, first.reference(), summary)
+    let is_guess = scene.is_files_only() && complaint(first).is_none() && !is_disabled(install, first);
+    Ok(Some(Finding::new(CLUSTER_NOT_REGISTERED, first.reference(), summary)
+    .severity(if is_guess { Severity::Warning } else { Severity::Error }).likely_if(is_guess)
             .evidence(cause)
             .facts(portraits(scene, apps, Fate::Abandoned)?)
             .related(references(apps))

@@ -38,7 +38,7 @@ pub(super) fn fix(install: &Install<'_>, watch: &Watch, namespace: &str, effect:
     }
     let caveat = match role {
         Role::ApplicationSetController => " With such a list it exits unless SCM providers are disabled or restricted.",
-        Role::ApplicationController => " The project's spec.sourceNamespaces must list it too.",
+
         _ => "",
     };
     let summary = |place: &str| format!("Add {namespace} to {place}, and restart the {role}. {effect}{caveat}");

@@ -35,8 +35,8 @@ pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Fi
             Ok(Some(Parent::Missing(parent))) if !meta.is_terminating() => orphans.push((parent, (object, meta))),
             Ok(Some(Parent::App(parent))) => {
                 let key = (&parent.metadata.namespace, &parent.metadata.name);
+                parents.insert(key, parent);
                 if prunable.entry(key).or_insert_with(|| to_be_pruned(parent)).contains(&object) {
-                    parents.insert(key, parent);
                     dropped.push((key, (object, meta)));
                 }
             }
@@ -45,6 +45,10 @@ pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Fi
             Err(gap) => diagnosis.skip("parents", &gap),
         }
     }
+    // A parent whose status is empty is still known by its children.
+    unowned.retain(|(_, (object, meta))| {
+        !object.is(&kinds::APPLICATION) || !parents.contains_key(&(&meta.namespace, &meta.name))
+    });
     let orphans =
         grouped(orphans).into_iter().filter_map(|(parent, children)| parent_missing(scene, parent, &children));
     let dropped =

@@ -67,7 +67,9 @@ fn missing(scene: &Scene<'_>, home: &str, name: &str, apps: &[&Application], is_
     let (at_home, everywhere) = (at_home?.unwrap_or_default(), everywhere?.unwrap_or_default());
     let near = near_matches(name, at_home.iter().map(|project| project.metadata.name.as_str()));
     let elsewhere: Vec<&AppProject> = everywhere.iter().filter(|project| project.metadata.name == name).collect();
-    let is_whole_listing = at_home.iter().any(|project| project.metadata.name == "default");
+    let has_settings = scene.installs.at_home(home).is_some_and(|install| install.settings.is_some());
+    let is_whole_listing =
+        has_settings && name != "default" || at_home.iter().any(|project| project.metadata.name == "default");
     let is_slip = near.iter().any(|near| !near.contains(name)) && name != "default";
     if !is_proven && !is_slip && elsewhere.is_empty() && !is_whole_listing {
         return Ok(None);

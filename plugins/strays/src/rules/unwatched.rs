@@ -4,7 +4,7 @@ use argo_insight::{Attention, Basis, Install, Parent, Permits};
 use argo_model::text::{list, shell_quote};
 use argo_model::{AppProject, Application, KindView, ObjectRef, kinds, names};
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
-use argo_snapshot::{Gap, Read, ReadExt};
+use argo_snapshot::{Gap, Read, ReadExt, Scope};
 
 use super::{enabling, gather, grouped, shadows};
 use crate::portrait::{Fate, command, names_of, portraits, references, subject};
@@ -95,6 +95,8 @@ fn finding(scene: &Scene<'_>, cause: Cause, apps: &[&Application]) -> Read<Optio
     let Some(&first) = apps.first() else { return Ok(None) };
     let (install, namespace, subject) = (scene.installs.for_app(first), &first.metadata.namespace, subject(apps));
     let parents: Vec<_> = apps.iter().map(|app| declaring_parent(scene, app)).collect();
+    let neighbours = scene.snapshot.list::<Application>(&Scope::namespace(namespace)).if_readable();
+    let project = scene.snapshot.get::<AppProject>(&install.home, first.spec.project_name()).if_readable();
     let portraits = portraits(scene, apps, UNTIL_WATCHED)?;
     let parents = parents.into_iter().collect::<Read<Vec<_>>>()?;
     let summary = match cause {
@@ -124,7 +126,12 @@ fn finding(scene: &Scene<'_>, cause: Cause, apps: &[&Application]) -> Read<Optio
             None => free.push(*app),
         }
     }
-    let enable = enabling::fix(install, &install.applications, namespace, &wakes(apps));
+    // Enabling the namespace wakes all that is in it, whatever was asked about.
+    let mut effect = wakes(&neighbours?.map_or_else(|| apps.to_vec(), Vec::from_iter));
+    if !project?.flatten().is_some_and(|project| project.permits_app_namespace(namespace, &install.home)) {
+        effect.push_str(" The project's spec.sourceNamespaces must list it too.");
+    }
+    let enable = enabling::fix(install, &install.applications, namespace, &effect);
     if cause == Cause::AwaitsRestart {
         finding = finding.fix(enable.clone());
     }
