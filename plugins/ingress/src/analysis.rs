@@ -43,7 +43,10 @@ pub(crate) fn analyse(snapshot: Snapshot<'_>, question: &Question) -> anyhow::Re
     let mut problems = Problems::default();
     let edges = edges::build(&inventory, &mut problems);
     let scene = Scene { inventory: &inventory, edges: &edges, servers: &servers };
+    // What keeps Argo CD itself from answering is told before the conflicts.
+    let conflicts = std::mem::take(&mut problems.found);
     rules::check(&scene, &mut problems);
+    problems.found.extend(conflicts);
 
     let is_asked_host = |host: &Host| question.host().is_none_or(|asked| host.matches(asked));
     let mut diagnosis = Diagnosis::default();

@@ -35,12 +35,12 @@ impl<'a> Owner<'a> {
         }
     }
 
-    /// Where a change has to be made, as a phrase that starts with a comma, or nothing.
+    /// Where a change has to be made, as a phrase that starts with a space, or nothing.
     pub(crate) fn place(self) -> String {
         match self {
-            Self::Parent(..) => format!(", through {self}"),
-            Self::Application(_) | Self::Instance(_) => format!(", in the source of {self}"),
-            Self::Release(_) => format!(", in the values of {self}"),
+            Self::Parent(..) => format!(" through {self}"),
+            Self::Application(_) | Self::Instance(_) => format!(" in the source of {self}"),
+            Self::Release(_) => format!(" in the values of {self}"),
             Self::Nobody => String::new(),
         }
     }

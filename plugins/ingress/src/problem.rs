@@ -109,7 +109,7 @@ impl<'a> Problem<'a> {
         if winner == loser {
             return self.edit(loser, "Remove one of the two rules");
         }
-        self.fixes([removal(loser, "Remove the rule"), removal(winner, "Or remove the other")])
+        self.fixes([removal(loser), removal(winner)])
     }
 
     pub(crate) fn sources(&self) -> &[Source<'a>] {
@@ -134,9 +134,15 @@ impl<'a> Problem<'a> {
     }
 }
 
+/// `change` is an instruction, such as "Remove the rule".
 pub(crate) fn edit(source: Source<'_>, change: &str) -> Fix {
-    let section = owner::chart_section(source).map(|section| format!(" ({section})")).unwrap_or_default();
-    Fix::new(format!("{change}: edit {source}{}{section}.", Owner::of(source).place()))
+    let (first, rest) = change.split_at_checked(1).unwrap_or_default();
+    let section = owner::chart_section(source).map(|section| format!(", under {section}")).unwrap_or_default();
+    let place = match Owner::of(source) {
+        Owner::Nobody => String::new(),
+        owner => format!(" Do it{}{section}.", owner.place()),
+    };
+    Fix::new(format!("In {source}, {}{rest}.{place}", first.to_lowercase()))
 }
 
 pub(crate) fn patch(source: Source<'_>, change: &str, merge_patch: &Value) -> Fix {
@@ -148,12 +154,10 @@ pub(crate) fn patch(source: Source<'_>, change: &str, merge_patch: &Value) -> Fi
     fix.command(format!("kubectl patch {target} --type merge -p {body}"))
 }
 
-fn removal(source: Source<'_>, change: &str) -> Fix {
-    let owner = Owner::of(source);
+fn removal(source: Source<'_>) -> Fix {
+    let (owner, change) = (Owner::of(source), "Remove the rule");
     match owner::chart_section(source) {
-        Some(section) => {
-            Fix::new(format!("{change}: drop {source} by setting {section}.enabled to false{}.", owner.place()))
-        }
+        Some(section) => Fix::new(format!("Drop {source}: set {section}.enabled to false{}.", owner.place())),
         // The object may have other rules, so the command does not delete it.
         None if owner == Owner::Nobody && source.is_created() => {
             edit(source, change).command(format!("kubectl edit {}", source.reference().kubectl_arguments()))

@@ -82,11 +82,9 @@ pub(super) fn class_of<'a>(inventory: &Inventory<'a>, ingress: Found<'a, Ingress
 }
 
 fn request_of<'a>(inventory: &Inventory<'a>, ingress: Found<'a, Ingress>) -> Request<'a> {
-    let prefers_annotation = |name| {
-        inventory.classes.find("", name).is_some_and(|class| matches!(product_of(&class), Product::F5 | Product::Alb))
-    };
+    let is_overridden = |name| inventory.classes.find("", name).is_some_and(|class| prefers_annotation(&class));
     match (ingress.view.spec.ingress_class_name.as_deref(), ingress.view.annotation(CLASS_ANNOTATION)) {
-        (Some(class), Some(annotation)) if prefers_annotation(class) => Request::Annotation(annotation),
+        (Some(class), Some(annotation)) if is_overridden(class) => Request::Annotation(annotation),
         (Some(class), _) => Request::Class(class),
         (None, Some(annotation)) => Request::Annotation(annotation),
         // The API server writes the default class into an Ingress once, as it is created.
@@ -95,6 +93,10 @@ fn request_of<'a>(inventory: &Inventory<'a>, ingress: Found<'a, Ingress>) -> Req
             default_class(inventory).map_or(Request::Nothing, |class| Request::Class(&class.view.metadata.name))
         }
     }
+}
+
+fn prefers_annotation(class: &IngressClass) -> bool {
+    matches!(product_of(class), Product::F5 | Product::Alb)
 }
 
 fn default_class<'a>(inventory: &Inventory<'a>) -> Option<Found<'a, IngressClass>> {
@@ -114,7 +116,7 @@ fn offer<'a>(
 ) -> Result<(), Vec<String>> {
     let (mut is_taken, mut out_of_reach) = (false, Vec::new());
     for controller in controllers {
-        for intake in controller.intakes.iter().filter(|intake| claims(inventory, intake, request)) {
+        for intake in controller.intakes.iter().filter(|intake| claims(inventory, intake, ingress.view, request)) {
             if let Some(limit) = intake.reach.excludes(inventory, &ingress.metadata) {
                 out_of_reach.push(format!("{} {limit}.", controller.identity));
             } else {
@@ -126,7 +128,13 @@ fn offer<'a>(
     if is_taken { Ok(()) } else { Err(out_of_reach) }
 }
 
-fn claims(inventory: &Inventory<'_>, intake: &Intake, request: Request<'_>) -> bool {
+fn claims(inventory: &Inventory<'_>, intake: &Intake, ingress: &Ingress, request: Request<'_>) -> bool {
+    // Given both, F5 goes by the annotation and the others by the field.
+    let request = match (&ingress.spec.ingress_class_name, ingress.annotation(CLASS_ANNOTATION)) {
+        (Some(_), Some(annotation)) if intake.dialect == Product::F5 => Request::Annotation(annotation),
+        (Some(class), Some(_)) => Request::Class(class),
+        _ => request,
+    };
     match request {
         Request::Class(name) => match inventory.classes.get("", name) {
             Lookup::Found(class) => intake.takes_class(&class),
@@ -151,7 +159,10 @@ fn fate_of<'a>(
         Request::Class(name) => inventory.classes.find("", name),
         Request::Annotation(value) => unclaimed.find(|class| {
             let default = (class.spec.controller.as_str(), value);
-            class.metadata.name == value || matches!(default, (NGINX_CLASS, "nginx") | (TRAEFIK_CLASS, "traefik"))
+            let reads_annotation = ingress.spec.ingress_class_name.is_none() || prefers_annotation(class);
+            reads_annotation
+                && (class.metadata.name == value
+                    || matches!(default, (NGINX_CLASS, "nginx") | (TRAEFIK_CLASS, "traefik")))
         }),
         Request::Nothing => unclaimed.find(|class| product_of(class) == Product::Traefik),
     };

@@ -29,7 +29,7 @@ pub(super) fn by_age(
     Some(match second.meta.creation_timestamp {
         None => format!("The oldest wins: {first} exists already."),
         Some(same) if same == created => format!("Both were created at {created}, and then {tie_break} wins."),
-        Some(later) => format!("The oldest wins: {} dates from {created}, {} from {later}.", first.key(), second.key()),
+        Some(later) => format!("The oldest wins: it dates from {created}, the other from {later}."),
     })
 }
 
@@ -88,7 +88,7 @@ fn duplicate<'a>(winner: &Route<'a>, loser: &Route<'a>, reason: Option<String>) 
 
 /// What visitors see when `winner` gets the requests of `loser`.
 pub(super) fn lost_to(winner: &Route<'_>, loser: &Route<'_>) -> String {
-    if winner.destination() == loser.destination() {
+    if winner.shares_destination(loser) {
         format!("Visitors reach {} either way, but only the winner's settings apply.", winner.destination())
     } else {
         format!("Visitors reach {}, never {}.", winner.destination(), loser.destination())
@@ -97,7 +97,7 @@ pub(super) fn lost_to(winner: &Route<'_>, loser: &Route<'_>) -> String {
 
 /// What visitors see when either route may get their requests.
 pub(super) fn either_of(one: &Route<'_>, other: &Route<'_>) -> String {
-    if one.destination() == other.destination() {
+    if one.shares_destination(other) {
         format!("Visitors reach {} either way, but with the settings of only one.", one.destination())
     } else {
         format!("Visitors reach either {} or {}.", one.destination(), other.destination())

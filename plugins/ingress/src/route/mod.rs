@@ -154,11 +154,16 @@ impl<'a> Route<'a> {
 
     /// Whether a visitor could tell which of two routes had served.
     pub(crate) fn differs_from(&self, other: &Self) -> bool {
-        let mut backends = self.backends.iter().zip(&other.backends);
-        self.backends.len() != other.backends.len()
-            || backends.any(|(own, other)| !own.is(other) || own.dial.protocol != other.dial.protocol)
+        !self.shares_destination(other)
+            || self.backends.iter().zip(&other.backends).any(|(own, other)| own.dial.protocol != other.dial.protocol)
             || !self.rewrites.iter().map(|own| &own.change).eq(other.rewrites.iter().map(|other| &other.change))
-            || self.action != other.action
+    }
+
+    /// Whether both lead to the same Pods, by whichever port of the Service.
+    pub(crate) fn shares_destination(&self, other: &Self) -> bool {
+        self.action == other.action
+            && self.backends.len() == other.backends.len()
+            && self.backends.iter().zip(&other.backends).all(|(own, other)| own.is(other))
     }
 
     /// Where its requests end up, in words.

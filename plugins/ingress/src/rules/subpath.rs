@@ -1,9 +1,9 @@
 //! Argo CD published under a path that it does not serve, or that its pages do not point to.
 
-use argo_report::{Code, Severity};
+use argo_report::{Code, Fix, Severity};
 
 use super::{Leg, Scene};
-use crate::problem::{Problem, Problems};
+use crate::problem::{Problem, Problems, edit};
 use crate::route::{PathMatch, Route, Standing, is_within};
 use crate::server::Server;
 
@@ -51,6 +51,13 @@ pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
             }
         }
     }
+}
+
+/// Whether the UI fails to load through this route.
+pub(crate) fn breaks_ui<'a>(scene: &Scene<'_, 'a>, server: &Server<'a>, route: &Route<'a>) -> bool {
+    let legs = scene.legs_to(server);
+    let siblings = legs.iter().map(|leg| leg.route).filter(|sibling| sibling.matcher.host == route.matcher.host);
+    server.root_path.is_known() && server.base_href.is_known() && mismatch(server, route, siblings).is_some()
 }
 
 /// Whether the server has anything at this path.
@@ -109,12 +116,13 @@ fn mismatch<'r, 'a: 'r>(
         problem = problem.severity(Severity::Warning).likely_if(true);
     }
     let path = if public.is_empty() { &base } else { public };
-    if path != root {
-        problem = problem.fixes([server.serve_under(path)]);
-    }
-    if let Some(setting) = rewrite {
-        problem = problem.edit(source, format!("{} {setting}", if path == root { "Drop" } else { "With that, drop" }));
-    }
+    let at_server = (path != root).then(|| server.serve_under(path));
+    let at_route = rewrite.map(|setting| edit(source, &format!("Drop {setting}")));
+    // Neither half works without the other.
+    let problem = problem.fixes(match (at_server, at_route) {
+        (Some(first), Some(second)) => Some(Fix { summary: format!("{} {}", first.summary, second.summary), ..first }),
+        (first, second) => first.or(second),
+    });
     Some(
         problem.facts((!path.is_empty()).then(|| {
             format!("Under a root path, the CLI needs --grpc-web-root-path {path} unless gRPC gets through.")

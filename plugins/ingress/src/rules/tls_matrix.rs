@@ -35,7 +35,7 @@ pub(crate) fn fault(sent: Protocol, mode: Mode) -> Option<Fault> {
         }
         (Https | VerifiedHttps | TlsGrpc, Mode::Insecure) => (TLS_TO_PLAINTEXT, "502"),
         (Http, Mode::Tls) => (REDIRECT_LOOP, "an endless 307 redirect to the same URL"),
-        (CleartextGrpc, Mode::Tls) => (PLAINTEXT_TO_TLS, "502"),
+        (CleartextGrpc, Mode::Tls) => (PLAINTEXT_TO_TLS, "500 or 502"),
         (VerifiedHttps, Mode::Tls) => (BACKEND_CERT_UNTRUSTED, "500"),
         _ => return None,
     };
@@ -208,13 +208,14 @@ impl<'m, 'a> Matrix<'m, 'a> {
             at_server.summary += &format!(" That would break {}.", text::list(&victims, 3));
         }
         if fault.code == BACKEND_CERT_UNTRUSTED {
-            at_server.summary += &format!(" Then: {}", at_route.summary);
+            at_server.summary += &format!(" {}", at_route.summary);
             let transport =
                 Fix::new("Give the Service a ServersTransport with insecureSkipVerify, or with serverName and its CA.");
             return vec![at_server, transport];
         }
+        // Traefik would refuse the certificate of a server that spoke TLS, so only the route can change.
         if self::fault(backend.dial.protocol.for_visitor(true), other_mode).is_some() {
-            return vec![at_route];
+            return self.server.move_flag_to_parameters().into_iter().chain([at_route]).collect();
         }
         if victims.is_empty() { vec![at_server, at_route] } else { vec![at_route, at_server] }
     }

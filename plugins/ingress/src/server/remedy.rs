@@ -23,7 +23,20 @@ impl Server<'_> {
     }
 
     pub(crate) fn serve_under(&self, path: &str) -> Fix {
-        self.set(&format!("Serve Argo CD under {path}"), &self.root_path, ROOT_PATH, "server.rootpath", path)
+        self.set(
+            &format!("Serve Argo CD under {}", if path.is_empty() { "/" } else { path }),
+            &self.root_path,
+            ROOT_PATH,
+            "server.rootpath",
+            path,
+        )
+    }
+
+    /// The chart routes to port 80 only if it knows that the server is insecure, which a flag does not tell it.
+    pub(crate) fn move_flag_to_parameters(&self) -> Option<Fix> {
+        let is_hidden = is_from_argocd_chart(self.source())
+            && matches!(self.insecure.origin, Origin::Flag(_) | Origin::Variable(_));
+        is_hidden.then(|| self.set("Let the chart route to port 80", &self.insecure, INSECURE, INSECURE_KEY, "true"))
     }
 
     pub(crate) fn restart_command(&self) -> String {
@@ -62,9 +75,7 @@ impl Server<'_> {
             return fix;
         }
         let target = argo_model::kinds::CONFIG_MAP.object(&source.meta.namespace, name).kubectl_arguments();
-        fix.command(format!(
-            "kubectl patch {target} --type merge -p {}",
-            shell_quote(&json!({"data": {key: value}}).to_string())
-        ))
+        let patch = shell_quote(&json!({"data": {key: value}}).to_string());
+        fix.command(format!("kubectl patch {target} --type merge -p {patch} && {}", self.restart_command()))
     }
 }

@@ -3,7 +3,7 @@
 use argo_model::{ObjectRef, text};
 use serde::Serialize;
 
-use crate::edges::Edge;
+use crate::edges::{Edge, Product};
 use crate::owner::Owner;
 use crate::request::Request;
 use crate::route::{Backend, Listener, Protocol, Route, Source, Standing, Target};
@@ -156,22 +156,15 @@ impl<'a> Way<'a> {
             Target::Port(service, _)
                 if sent == Protocol::Passthrough
                     && service.is_headless()
-                    && edge.identity.product.picks_host_first() =>
+                    && edge.identity.product == Product::Nginx =>
             {
                 (Verdict::Breaks, "passthrough needs a cluster IP, so the connection is closed.".to_owned())
             }
-            Target::Port(..) => self.deliver(scene, backend, sent, request, path.as_deref()),
+            Target::Port(..) => self.deliver(scene, route, backend, request),
         }
     }
 
-    fn deliver(
-        &mut self,
-        scene: &Scene<'_, 'a>,
-        backend: &Backend<'a>,
-        sent: Protocol,
-        request: &Request,
-        path: Option<&str>,
-    ) -> End {
+    fn deliver(&mut self, scene: &Scene<'_, 'a>, route: &Route<'a>, backend: &Backend<'a>, request: &Request) -> End {
         let Target::Port(service, port) = backend.target else { return (Verdict::Unknown, String::new()) };
         let server = scene.servers.iter().find(|server| server.is_behind(backend));
         let mut workloads = scene.inventory.workloads.in_namespace(backend.namespace).iter().copied();
@@ -202,7 +195,7 @@ impl<'a> Way<'a> {
             _ if workload.spec.replicas == Some(0) => {
                 (Verdict::Breaks, "it is scaled to zero, so visitors get 503.".to_owned())
             }
-            Some(server) => at_server(server, sent, request, path),
+            Some(server) => at_server(scene, server, route, backend.dial.protocol.for_visitor(request.tls), request),
             None => {
                 (Verdict::Arrives, format!("it reaches {source}. Whether that speaks the same protocol is not known."))
             }
@@ -279,14 +272,20 @@ fn service_hop(backend: &Backend<'_>, sent: Protocol, others: &[Backend<'_>]) ->
     format!("{backend}{state}{shared}")
 }
 
-fn at_server(server: &Server<'_>, sent: Protocol, request: &Request, path: Option<&str>) -> End {
+fn at_server<'a>(
+    scene: &Scene<'_, 'a>,
+    server: &Server<'a>,
+    route: &Route<'a>,
+    sent: Protocol,
+    request: &Request,
+) -> End {
     let Some(mode) = server.mode().filter(|_| sent != Protocol::Unknown) else {
         return (
             Verdict::Unknown,
             "it reaches argocd-server, but whether both sides agree on TLS is not known.".to_owned(),
         );
     };
-    match (tls_matrix::fault(sent, mode), path) {
+    match (tls_matrix::fault(sent, mode), route.rewritten(&request.path).as_deref()) {
         (Some(_), _) if sent == Protocol::Http && !request.tls => {
             (Verdict::Answered, "argocd-server redirects to HTTPS.".to_owned())
         }
@@ -297,6 +296,10 @@ fn at_server(server: &Server<'_>, sent: Protocol, request: &Request, path: Optio
         (None, Some(path)) if !subpath::is_served(server, path) => (
             Verdict::Breaks,
             format!("argocd-server answers 404, because {path} is not under its root path, {}.", server.root()),
+        ),
+        (None, Some(_)) if subpath::breaks_ui(scene, server, route) => (
+            Verdict::Breaks,
+            "visitors get 404 or a blank page, because argocd-server is not set up for this path.".to_owned(),
         ),
         (None, _) => (Verdict::Arrives, "it reaches argocd-server.".to_owned()),
     }

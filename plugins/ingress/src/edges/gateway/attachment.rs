@@ -46,7 +46,7 @@ pub(super) fn attach<'a>(
     problems.report(match gateway {
         Lookup::Found(gateway) => (problem.involving(gateway.source()))
             .edit(gateway.source(), "Make a listener admit the route")
-            .edit(source, "Or change parentRefs or hostnames to fit a listener"),
+            .edit(source, "Change parentRefs or hostnames to fit a listener"),
         Lookup::Absent | Lookup::Unknown => {
             problem.likely_if(refusal.is_none() && !inventory.sees_cluster()).edit(source, "Correct parentRefs")
         }

@@ -134,7 +134,7 @@ fn dial<'a>(
     let dial = Dial::new(
         protocol,
         "no BackendTLSPolicy targets the Service",
-        "Add a BackendTLSPolicy for the Service, to go with the rule",
+        "Keep the rule and add a BackendTLSPolicy for its Service",
     );
     Dial { may_be_overridden: true, ..dial }
 }

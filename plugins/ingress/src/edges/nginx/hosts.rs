@@ -59,7 +59,7 @@ fn conflict<'a>(
         .evidence(reason.as_deref().unwrap_or(AGE_UNKNOWN))
         .involving(first)
         .edit(second, format!("Drop the TLS entry for {host}"))
-        .edit(first, "Or drop the other");
+        .edit(first, format!("Drop the TLS entries instead, or name the right Secret for {host}"));
     match served {
         Some(name) if reason.is_some() && is_missing(context, server, &first.meta.namespace, name) => {
             problem.severity(Severity::Error).evidence(format!(

@@ -82,7 +82,9 @@ fn without_flag<'a>(context: &Context<'_, 'a>, asker: Source<'a>) -> Problem<'a>
         )
         .edit(asker, "Remove the ssl-passthrough annotation");
     match context.identity.basis {
-        Basis::Object(controller) => problem.edit(controller, "Or add --enable-ssl-passthrough"),
+        Basis::Object(controller) => {
+            problem.edit(controller, "Add --enable-ssl-passthrough, if every backend that asks for it speaks TLS")
+        }
         Basis::Implied(_) | Basis::Assumed(_) => problem,
     }
 }
@@ -119,7 +121,7 @@ fn hidden_paths<'a>(
         let is_challenge = route.matcher.path.stem().starts_with("/.well-known/acme-challenge");
         let is_as_intended =
             server.ingresses.iter().any(|ingress| ingress.source() == route.source && wants_passthrough(ingress))
-                && root.is_some_and(|root| root.destination() == route.destination());
+                && root.is_some_and(|root| root.shares_destination(route));
         route.standing != Standing::Lost && !is_challenge && !is_as_intended
     };
     let hidden: Vec<_> = routes.iter().filter(is_hidden).collect();

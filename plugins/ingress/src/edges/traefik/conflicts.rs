@@ -2,7 +2,7 @@
 
 use argo_report::{Code, Severity};
 
-use super::{Provider, Router, Settings};
+use super::{Provider, Router};
 use crate::edges::Identity;
 use crate::edges::conflicts::{HostIndex, ROUTE_SHADOWED, either_of, lost_to};
 use crate::problem::{Problem, Problems};
@@ -23,19 +23,14 @@ enum Clash {
 }
 
 /// `routers` are in order of precedence.
-pub(super) fn settle<'a>(
-    identity: &Identity<'a>,
-    settings: &Settings,
-    routers: &mut [Router<'a>],
-    problems: &mut Problems<'a>,
-) {
+pub(super) fn settle<'a>(identity: &Identity<'a>, routers: &mut [Router<'a>], problems: &mut Problems<'a>) {
     let index = HostIndex::new(routers.iter().map(|router| &router.route.matcher.host));
     let mut standings = Vec::new();
     for (position, router) in routers.iter().enumerate().filter(|(_, router)| router.route.standing != Standing::Lost) {
         let rivals = index.candidates(&router.route.matcher.host).into_iter().filter_map(|other| {
             let rival =
                 routers.get(other).filter(|rival| other != position && rival.route.standing != Standing::Lost)?;
-            let clash = clash(settings, rival, router, other < position)?;
+            let clash = clash(rival, router, other < position)?;
             Some((clash, rival, shared_listener(rival, router)?))
         });
         let Some((clash, rival, listener)) = rivals.min_by_key(|(clash, ..)| *clash) else { continue };
@@ -63,14 +58,14 @@ fn shared_listener<'r>(rival: &Router<'_>, router: &'r Router<'_>) -> Option<&'r
     shared.max_by_key(|listener| listener.tls)
 }
 
-fn clash(settings: &Settings, rival: &Router<'_>, router: &Router<'_>, is_earlier: bool) -> Option<Clash> {
+fn clash(rival: &Router<'_>, router: &Router<'_>, is_earlier: bool) -> Option<Clash> {
     let (theirs, ours) = (&rival.route.matcher, &router.route.matcher);
     if rival.is_tcp != router.is_tcp {
         let names_host = theirs.host != Host::Any && theirs.host.covers(&ours.host);
         return (router.is_tcp && names_host && router.route.takes_https()).then_some(Clash::EndsTls);
     }
-    let is_tie = (rival.stage(), rival.priority) == (router.stage(), router.priority)
-        && (rival.provider == router.provider || settings.is_before_3_7());
+    // 3.7 has an order of precedence among providers, but 3.7.1 was seen not to keep to it.
+    let is_tie = (rival.stage(), rival.priority) == (router.stage(), router.priority);
     let covers = theirs.covers(ours);
     if is_tie {
         // Of two equal rules only the later reports, and of two unequal ones the narrower.
@@ -100,10 +95,7 @@ fn problem<'a>(
     let is_visible = winner.differs_from(loser);
     let is_redirect = winner.listeners.iter().any(|own| own.is(listener) && own.redirects);
     // A priority that somebody set to settle one rule against its twin does what they meant.
-    let is_meant = clash == Clash::Covers
-        && rival.is_chosen
-        && rival.priority > router.priority
-        && winner.matcher == loser.matcher;
+    let is_meant = clash == Clash::Covers && rival.is_chosen && winner.matcher == loser.matcher;
     if is_meant || first == second && !is_visible || is_redirect && clash != Clash::Tie {
         return None;
     }
@@ -119,7 +111,7 @@ fn problem<'a>(
                     rank(router)
                 ))
                 .keep_one(first, second)
-                .fix(format!("Or set {} above {} on the one that should win", priority_setting(router), rival.priority))
+                .fix(format!("Set {} above {} on the one that should win", priority_setting(router), rival.priority))
         }
         Clash::EndsTls => {
             let summary = format!("{second} never gets {}, because {first} ends TLS for that host first.", place.host);
@@ -137,11 +129,7 @@ fn problem<'a>(
                 Clash::Covers => format!("{place} of {second} loses to {} of {first} on {on}.", winner.matcher),
                 _ => format!("The wildcard {} of {first} takes that path from {place} of {second}.", winner.matcher),
             };
-            let reason = if rival.priority == router.priority {
-                format!("Both have priority {}, and the tie goes to the {} provider.", rival.priority, first.kind.kind)
-            } else {
-                format!("The winner has {}; the loser has {}.", rank(rival), rank(router))
-            };
+            let reason = format!("The winner has {}; the loser has {}.", rank(rival), rank(router));
             let problem =
                 Problem::new(ROUTE_SHADOWED, second, summary).evidence(lost_to(winner, loser)).evidence(reason);
             match router.provider {

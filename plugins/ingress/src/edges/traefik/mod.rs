@@ -17,8 +17,8 @@ use crate::route::{Backend, Dial, Protocol, Route, Standing};
 use crate::views::ingress::Ingress;
 use crate::views::traefik::ServersTransport;
 
-/// In the order in which Traefik 3.7 and later break a tie between them.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// The part of Traefik that made a router, which decides how its priority is set.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Provider {
     CustomResources,
     Ingress,
@@ -74,8 +74,8 @@ pub(super) fn build<'a>(
             _ => ingresses::routers(inventory, settings, ingress),
         });
     }
-    routers.sort_by_key(|router| (router.stage(), Reverse(router.priority), router.provider));
-    conflicts::settle(&identity, settings, &mut routers, problems);
+    routers.sort_by_key(|router| (router.stage(), Reverse(router.priority)));
+    conflicts::settle(&identity, &mut routers, problems);
     Edge { identity, routes: routers.into_iter().map(|router| router.route).collect() }
 }
 

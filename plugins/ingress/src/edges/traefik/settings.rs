@@ -101,7 +101,7 @@ impl Settings {
         self.is_on(INGRESS, "strictprefixmatching")
     }
 
-    /// 3.7 gave `Host` its own wildcards, and broke ties between providers. An unknown version is taken to be recent.
+    /// 3.7 gave `Host` its own wildcards. An unknown version is taken to be recent.
     pub(super) fn is_before_3_7(&self) -> bool {
         self.version.is_some_and(|version| version < (3, 7))
     }

@@ -1,0 +1,174 @@
+//! The command line, and what goes into reports and captures.
+
+use serde_json::json;
+
+use crate::manifests::{Manifest, gateway, http_route, ingress, ingress_route, route, with_argocd};
+use crate::{INGRESS, assert_findings, findings, offline};
+
+const EXAMPLE: &str = "examples/ingress-502.yaml";
+
+fn two_conflicts() -> [Manifest; 4] {
+    let site = |name, host| ingress(name, "nginx", &format!("{host}/"), name);
+    let labelled = site("c", "y.test").with("metadata/labels/team", "blue");
+    [
+        site("a", "x.test").created(1).in_namespace("legacy"),
+        site("b", "x.test").created(2),
+        labelled.created(1),
+        site("d", "y.test").created(2),
+    ]
+}
+
+#[test]
+fn the_example_reads_well_at_80_columns() {
+    let output = INGRESS.offline(["-f", EXAMPLE]).env("COLUMNS", "80").run().assert_exit(1);
+    insta::assert_snapshot!(output.stdout, @r#"
+    error: Ingress argocd/argocd-server sends HTTPS to argocd-server, which speaks
+           only plain HTTP: visitors get 502.
+      [tls-to-plaintext] Ingress argocd/argocd-server (examples/ingress-502.yaml:69)
+      - Deployment argocd/argocd-server is insecure because of server.insecure in
+        ConfigMap argocd-cmd-params-cm.
+      - ingress-nginx sends that for argocd.example.com/ because its
+        backend-protocol annotation is HTTPS.
+      - Helm release argocd owns Ingress argocd/argocd-server and Deployment
+        argocd/argocd-server.
+      Fix 1: Make argocd-server speak TLS: set configs.params."server.insecure" in
+             the values of Helm release argocd.
+        configs:
+          params:
+            server.insecure: false
+      Fix 2: In Ingress argocd/argocd-server, set
+             nginx.ingress.kubernetes.io/backend-protocol to HTTP. Do it in the
+             values of Helm release argocd, under server.ingress.
+
+    error: Ingress argocd/argocd-server and Ingress argocd/argocd-ui both claim
+           argocd.example.com/, and argocd/argocd-server wins.
+      [duplicate-route] Ingress argocd/argocd-ui (examples/ingress-502.yaml:93)
+      - Visitors reach Service argocd/argocd-server:80 either way, but only the
+        winner's settings apply.
+      - The oldest wins: it dates from 2025-02-10T14:00:00Z, the other from
+        2025-09-03T02:15:00Z.
+      - No Helm release or Application owns Ingress argocd/argocd-ui.
+      - Helm release argocd owns Ingress argocd/argocd-server.
+      Fix 1: In Ingress argocd/argocd-ui, remove the rule.
+        kubectl edit ingress.networking.k8s.io/argocd-ui -n argocd
+      Fix 2: Drop Ingress argocd/argocd-server: set server.ingress.enabled to false
+             in the values of Helm release argocd.
+
+    warning: Ingress argocd/argocd-server asks for ssl-passthrough, but its
+             controller runs without --enable-ssl-passthrough.
+      [passthrough-disabled] Ingress argocd/argocd-server
+      (examples/ingress-502.yaml:69)
+      - nginx ends TLS itself: visitors see its certificate, and backend-protocol
+        decides what the backend gets.
+      - Helm release argocd owns Ingress argocd/argocd-server.
+      Fix 1: In Ingress argocd/argocd-server, remove the ssl-passthrough annotation.
+             Do it in the values of Helm release argocd, under server.ingress.
+      Fix 2: In Deployment ingress-nginx/controller, add --enable-ssl-passthrough,
+             if every backend that asks for it speaks TLS.
+    "#);
+}
+
+#[test]
+fn a_host_a_namespace_or_a_label_narrows_the_report_but_not_the_reading() {
+    let narrowed = |args| findings(&offline(&two_conflicts(), args).json());
+    assert_eq!(narrowed("-n legacy"), ["error duplicate-route b"]);
+    assert_eq!(narrowed("https://Y.test/login"), ["error duplicate-route d"]);
+    assert_eq!(narrowed("-l team=blue"), ["error duplicate-route d"]);
+    offline(&two_conflicts(), "-n other").run().assert_exit(0).assert_says("findings outside what -n or -l selects");
+}
+
+#[test]
+fn a_host_that_nothing_takes_is_an_error_with_near_matches() {
+    offline(&two_conflicts(), "x.tset").run().assert_exit(2).assert_says("near matches: x.test");
+}
+
+#[test]
+fn one_pair_of_objects_makes_one_finding() {
+    let on_two_hosts = |name| {
+        let rule = |host: &str| ingress(name, "nginx", &format!("{host}/"), name).0["spec"]["rules"][0].clone();
+        ingress(name, "nginx", "/", name).with("spec/rules", json!([rule("x.test"), rule("y.test")]))
+    };
+    assert_findings(&[on_two_hosts("a"), on_two_hosts("b")], &["error duplicate-route a"])
+        .assert_says("The same goes for y.test/");
+}
+
+#[test]
+fn an_owned_object_is_fixed_at_its_source() {
+    let [old, new, ..] = two_conflicts();
+    let tracked = new.annotated("argocd.argoproj.io/tracking-id", "team_shop:networking.k8s.io/Ingress:web/b");
+    assert_findings(&[old.annotated("meta.helm.sh/release-name", "legacy"), tracked], &["error duplicate-route b"])
+        .assert_says("in the source of Application team/shop")
+        .assert_says("Helm release legacy owns Ingress legacy/a")
+        .assert_never_says("kubectl");
+}
+
+#[test]
+fn sarif_has_the_file_the_line_and_the_rule() {
+    let log = INGRESS.offline(["-f", EXAMPLE, "-o", "sarif"]).run().assert_exit(1).json();
+    let (result, rules) = (&log["runs"][0]["results"][0], &log["runs"][0]["tool"]["driver"]["rules"]);
+    assert_eq!([&log["version"], &result["level"], &result["ruleId"]], ["2.1.0", "error", "tls-to-plaintext"]);
+    assert!(rules.as_array().unwrap().iter().any(|rule| rule["id"] == result["ruleId"]));
+
+    let location = &result["locations"][0]["physicalLocation"];
+    assert_eq!(location["artifactLocation"]["uri"], EXAMPLE);
+    let line = usize::try_from(location["region"]["startLine"].as_u64().unwrap()).unwrap();
+    let text = std::fs::read_to_string(EXAMPLE).unwrap();
+    assert_eq!(
+        text.lines().skip(line).take(3).collect::<Vec<_>>(),
+        ["kind: Ingress", "metadata:", "  name: argocd-server"]
+    );
+}
+
+#[test]
+fn a_capture_replays_and_holds_no_secret() {
+    const SECRET: &str = "NEVER-PRINT";
+    let guarded = |name| ingress_route(name, &format!("Host(`a.test`) && Header(`X-Origin`, `{SECRET}`)"), name);
+    let matching = |name| {
+        http_route(name, "b.test", name)
+            .with("spec/rules/0/matches", json!([{"headers": [{"name": "x-origin", "value": SECRET}]}]))
+    };
+    let header =
+        json!([{"type": "RequestHeaderModifier", "requestHeaderModifier": {"set": [{"name": "a", "value": SECRET}]}}]);
+    let objects = with_argocd(
+        "",
+        [
+            guarded("a"),
+            guarded("b"),
+            gateway(),
+            matching("c"),
+            matching("d").with("spec/rules/0/filters", header),
+            route("e", "e.test", "edge", "argocd-server").with("spec/tls/key", SECRET),
+            ingress("f", "alb", "f.test/", "f").alb("conditions.f", SECRET).alb("actions.f", SECRET),
+            ingress("g", "nginx", "g.test/", "g")
+                .nginx("configuration-snippet", SECRET)
+                .nginx("canary-by-header-value", SECRET),
+        ],
+    );
+    let (output, capture) = offline(&objects, "").assert_capture_replays();
+    assert!(
+        findings(&output).contains(&"error duplicate-route d".to_owned()) && !capture.contains(SECRET),
+        "{capture}"
+    );
+    output.assert_never_says(SECRET);
+    offline(&objects, ["--trace", &format!("https://me:{SECRET}@a.test/?code={SECRET}")])
+        .run()
+        .assert_exit(1)
+        .assert_never_says(SECRET);
+}
+
+#[test]
+fn text_from_objects_stays_text() {
+    let site = |name| ingress(name, "nginx", "x.test/\u{1b}[2J", name);
+    let output = offline(&[site("a; reboot").created(2), site("b").created(1)], "--trace x.test").run();
+    assert!(!output.stdout.contains('\u{1b}'), "{output}");
+    offline(&[site("a; reboot").created(2), site("b").created(1)], "")
+        .run()
+        .assert_says("'ingress.networking.k8s.io/a; reboot'")
+        .assert_never_says("\u{1b}");
+}
+
+#[test]
+fn a_malformed_route_is_named_and_is_no_all_clear() {
+    let broken = ingress("a", "nginx", "x.test/", "a").with("spec/rules", "none");
+    offline(&[broken], "").run().assert_exit(2).assert_says("Ingress web/a at <stdin>:1 cannot be read: spec.rules");
+}
