@@ -16,8 +16,8 @@ pub fn log(plugin: &str, version: &str, catalogue: Catalogue, diagnosis: &Diagno
         .map(|entry| {
             json!({
                 "id": entry.code,
-                "shortDescription": {"text": entry.headline()},
-                "help": {"text": entry.body.replace("**", ""), "markdown": entry.body},
+                "shortDescription": {"text": literal(&entry.headline())},
+                "help": {"text": literal(&entry.body.replace("**", "")), "markdown": literal(entry.body)},
             })
         })
         .collect();
@@ -26,7 +26,7 @@ pub fn log(plugin: &str, version: &str, catalogue: Catalogue, diagnosis: &Diagno
         .iter()
         .map(|skipped| {
             let text = format!("Not checked: {}: {}", skipped.check, skipped.reason);
-            json!({"level": if skipped.is_failure { "error" } else { "note" }, "message": {"text": printable(&text)}})
+            json!({"level": if skipped.is_failure { "error" } else { "note" }, "message": {"text": literal(&printable(&text))}})
         })
         .collect();
     json!({
@@ -57,9 +57,15 @@ fn result(finding: &Finding) -> Value {
             "region": {"startLine": placement.origin.line.max(1)},
         });
     }
-    json!({"ruleId": finding.code, "level": level, "message": {"text": message}, "locations": [location]})
+    json!({"ruleId": finding.code, "level": level, "message": {"text": literal(&message)}, "locations": [location]})
 }
 
+/// SARIF takes a single brace for the start of a placeholder.
+fn literal(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
+}
+
+/// A relative reference for a relative path, which is what code scanning matches against a checkout.
 fn uri(path: &str) -> String {
     let path = path.replace('\\', "/");
     let encode = |byte: u8| match byte {
@@ -67,5 +73,21 @@ fn uri(path: &str) -> String {
         _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     };
-    path.trim_start_matches("./").bytes().map(encode).collect()
+    let encoded = |path: &str| path.bytes().map(encode).collect::<String>();
+    match path.split_once(":/") {
+        Some((drive, rest)) if drive.len() == 1 => format!("file:///{drive}:/{}", encoded(rest)),
+        _ if path.starts_with('/') => format!("file://{}", encoded(&path)),
+        _ => encoded(path.trim_start_matches("./")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_become_uris() {
+        let uris = ["./apps/a b.yaml", "/srv/a.yaml", r"C:\apps\a.yaml"].map(uri);
+        assert_eq!(uris, ["apps/a%20b.yaml", "file:///srv/a.yaml", "file:///C:/apps/a.yaml"]);
+    }
 }
