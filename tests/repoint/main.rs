@@ -1,1 +1,47 @@
 //! End-to-end tests of `kubectl argo-repoint`.
+
+mod audit;
+mod charts;
+mod files;
+mod moves;
+mod remotes;
+mod sets;
+mod trees;
+
+use argo_testkit::{Lab, Plugin, Repo, Run};
+use serde_json::{Value, json};
+
+const REPOINT: Plugin = Plugin::new(env!("CARGO_BIN_EXE_kubectl-argo_repoint"));
+
+/// A move from `old` to `main`, narrowed to one repository, since the tests share a lab.
+fn move_to_main(lab: &Lab, repo: &Repo) -> Run {
+    REPOINT.on(lab, ["--from", "old", "--to", "main", "--repo", repo.url()])
+}
+
+/// A patch for [`Repo::app`]: track `old`, with this auto-sync policy.
+fn on_old(automated: Value) -> Value {
+    json!({"spec": {"source": {"targetRevision": "old"}, "syncPolicy": {"automated": automated}}})
+}
+
+fn config_map(name: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}})
+}
+
+fn revision(lab: &Lab, app: &str) -> Value {
+    lab.app(app)["spec"]["source"]["targetRevision"].clone()
+}
+
+/// Deletes `old`, and waits until Argo CD has noticed.
+fn delete_old(lab: &Lab, repo: &Repo, apps: &[&str]) {
+    repo.delete_branch("old");
+    for app in apps {
+        lab.refresh(app);
+        lab.await_sync_status(app, "Unknown");
+    }
+}
+
+fn await_synced_on(lab: &Lab, app: &str, commit: &str) {
+    lab.await_app(app, &format!("be Synced on {commit}"), |app| {
+        app["status"]["sync"]["status"] == "Synced" && app["status"]["sync"]["revision"] == commit
+    });
+}

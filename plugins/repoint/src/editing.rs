@@ -130,7 +130,7 @@ fn not_changed(file: &EditedFile, change: &Change) -> Option<Finding> {
     let is_out_of_reach = |reason| matches!(reason, Reason::NotAnApplication | Reason::NotAManifest);
     let needs_attention = file.edit.left.iter().any(|mention| {
         mention.reason.needs_attention()
-            || (is_out_of_reach(mention.reason) && file.revision_lines.contains(&mention.line))
+            || (is_out_of_reach(mention.reason) && file.revision_lines.binary_search(&mention.line).is_ok())
     });
     let (path, old) = (file.path.display(), quoted(&change.from));
     let summary = if file.text_edit.is_some() {

@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use argo_cli::{ChangeFlags, Exit, Plugin, Reading, Session, Stage};
-use argo_model::text::shell_quote;
+use argo_snapshot::Snapshot;
 
 use crate::git::Remotes;
 use crate::inputs::{Access, Repos};
@@ -105,7 +105,7 @@ impl Plugin for Repoint {
         let moving = Move { change, filter, previews: self.preview_prune, terminates: self.terminate_sync };
         // Once the patches are in, the cluster no longer shows who would undo them, so those warnings are kept.
         let lasting = RefCell::new(Vec::new());
-        let analyse = |snapshot: argo_snapshot::Snapshot<'_>, stage: Stage<'_>| {
+        let analyse = |snapshot: Snapshot<'_>, stage: Stage<'_>| {
             let mut analysis = moving.analyse(Repos { snapshot, access }, stage)?;
             if moving::is_planning(stage) {
                 lasting.replace(moving::lasting(&analysis.diagnosis));
@@ -125,11 +125,7 @@ impl Repoint {
             !is_for_a_move || self.change.undo.is_some(),
             "an audit changes nothing; say what to move with --from and --to"
         );
-        let files = session.paths().iter().map(|path| format!("-f {}", shell_quote(&path.to_string_lossy())));
-        let files = files.collect::<Vec<_>>().join(" ");
-        session
-            .remedy(&self.change, |snapshot, _| Ok(audit::run(Repos { snapshot, access }, filter, &files)?.into()))
-            .await
+        session.remedy(&self.change, |snapshot, _| Ok(audit::run(Repos { snapshot, access }, filter)?.into())).await
     }
 
     /// Whether `-f` names a checkout to edit, which must then be one that can be.

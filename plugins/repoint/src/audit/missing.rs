@@ -9,7 +9,7 @@ use argo_snapshot::Gap;
 use super::{Audit, Tracked, User, quoted};
 use crate::fields::Store;
 use crate::git::url;
-use crate::revision::{Refs, Resolution, is_full_commit, looks_like_commit, or_head};
+use crate::revision::{Refs, Resolution, is_full_commit, is_version_or_range, looks_like_commit, or_head};
 
 pub(crate) const REVISION_MISSING: Code = Code::error("revision-missing");
 
@@ -17,12 +17,13 @@ pub(super) fn check(audit: &Audit<'_>, diagnosis: &mut Diagnosis) {
     for tracked in &audit.tracked {
         let refs = match tracked.store {
             Store::Git => audit.repos.refs(&tracked.repo),
-            Store::Registry => Err(Gap::unavailable("chart and OCI versions are judged by Argo CD's conditions alone")),
+            Store::Registry => Err(Gap::unavailable("Helm repositories and OCI registries are not contacted")),
         };
         let refs = diagnosis.attempt(&tracked.repo, refs);
         let complaint = || tracked.users.iter().find_map(complaint);
         let is_doubtful = match refs.map(|refs| refs.resolve(&tracked.revision)) {
             Some(Resolution::Missing) => false,
+            None if can_be_no_chart_version(tracked) => false,
             None | Some(Resolution::AssumedCommit) if complaint().is_some() => {
                 complaint().is_some_and(|found| found.is_vague)
             }
@@ -39,6 +40,11 @@ pub(super) fn check(audit: &Audit<'_>, diagnosis: &mut Diagnosis) {
             .findings
             .extend(finding(audit, tracked, refs).map(|finding| finding.likely_if(is_doubtful).facts(said)));
     }
+}
+
+/// Every version in a Helm repository is a semantic one. An OCI registry may also have other tags.
+fn can_be_no_chart_version(tracked: &Tracked<'_>) -> bool {
+    tracked.store == Store::Registry && tracked.repo.starts_with("http") && !is_version_or_range(&tracked.revision)
 }
 
 fn finding(audit: &Audit<'_>, tracked: &Tracked<'_>, refs: Option<&Refs>) -> Option<Finding> {

@@ -4,12 +4,14 @@ mod ambiguous;
 mod missing;
 pub(crate) mod ref_conflict;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
+use argo_files::STDIN;
+use argo_model::ObjectRef;
 use argo_model::text::{count, list, shell_quote};
-use argo_model::{ObjectRef, redact};
-use argo_report::{Diagnosis, Finding, Rule};
-use argo_snapshot::{Mode, Read};
+use argo_report::{Diagnosis, Finding};
+use argo_snapshot::Read;
 
 pub(crate) use self::ambiguous::{REVISION_AMBIGUOUS, describe as describe_ambiguity};
 pub(crate) use self::missing::REVISION_MISSING;
@@ -23,13 +25,7 @@ use crate::subject::{self, Subject};
 /// How many fields a finding lists in words. `related` has every object.
 const MOST_FIELDS: usize = 10;
 
-type Check = fn(&Audit<'_>, &mut Diagnosis);
-
-const RULES: [Rule<Check>; 3] = [
-    Rule { name: "dead revisions", check: missing::check },
-    Rule { name: "ambiguous revisions", check: ambiguous::check },
-    Rule { name: "$ref sources", check: ref_conflict::check },
-];
+const RULES: [fn(&Audit<'_>, &mut Diagnosis); 3] = [missing::check, ambiguous::check, ref_conflict::check];
 
 /// What every rule of the audit is given.
 struct Audit<'a> {
@@ -37,8 +33,6 @@ struct Audit<'a> {
     filter: &'a Filter,
     subjects: Vec<Subject<'a>>,
     tracked: Vec<Tracked<'a>>,
-    /// The `-f` arguments of this run, if it reads files.
-    files: &'a str,
 }
 
 /// One revision of one repository, and every field that names it.
@@ -56,11 +50,11 @@ struct User<'a> {
     field: Field,
 }
 
-pub(crate) fn run<'a>(repos: Repos<'a>, filter: &'a Filter, files: &'a str) -> Read<Diagnosis> {
+pub(crate) fn run<'a>(repos: Repos<'a>, filter: &'a Filter) -> Read<Diagnosis> {
     let mut diagnosis = Diagnosis::default();
     let subjects = subject::select(repos.snapshot, filter, &mut diagnosis)?;
-    let audit = Audit { repos, filter, tracked: tracked(&subjects, filter), subjects, files };
-    RULES.iter().for_each(|rule| (rule.check)(&audit, &mut diagnosis));
+    let audit = Audit { repos, filter, tracked: tracked(&subjects, filter), subjects };
+    RULES.iter().for_each(|rule| rule(&audit, &mut diagnosis));
     diagnosis.all_clear = audit.all_clear();
     Ok(diagnosis)
 }
@@ -94,22 +88,30 @@ impl Audit<'_> {
         }
     }
 
-    /// The command that moves the fields of one repository, among the objects that this run looked at.
-    fn move_command(&self, names: &[ObjectRef], repo: &str, from: &str, to: &str) -> String {
-        let is_files = self.repos.snapshot.mode() != Mode::Cluster;
-        let mut arguments: Vec<String> =
-            if is_files { vec![self.files.to_owned()] } else { names.iter().map(subject::argument).collect() };
-        arguments.push(self.filter.narrowing_arguments());
-        arguments.push(format!("--repo {}", shell_quote(&redact::url(repo))));
-        arguments.retain(|argument| !argument.is_empty());
-        Change::new(from, to).command(&arguments.join(" "))
+    /// The command that moves these objects' fields in one repository: in their files if they are manifests.
+    fn move_command(&self, subjects: &[Subject<'_>], by_name: bool, repo: &str, change: &Change) -> String {
+        let manifests = subjects.iter().filter(|subject| subject.meta().uid.is_empty());
+        let placements = manifests.filter_map(|subject| self.repos.snapshot.placement(&subject.reference()));
+        let files: BTreeSet<&str> = placements.map(|placement| placement.origin.file.as_str()).collect();
+        let names: BTreeSet<String> =
+            subjects.iter().filter(|_| by_name).map(|subject| subject::argument(&subject.reference())).collect();
+        let files = common_path(&files).map(|path| format!("-f {}", shell_quote(&path.to_string_lossy())));
+        let repo = format!("--repo {}", shell_quote(repo));
+        let arguments = names.into_iter().chain(files).chain([self.filter.narrowing_arguments(), repo]);
+        change.command(&arguments.filter(|argument| !argument.is_empty()).collect::<Vec<_>>().join(" "))
     }
 
     fn command_for(&self, tracked: &Tracked<'_>, to: &str) -> String {
-        let mut names: Vec<ObjectRef> = tracked.objects().filter(|_| !self.filter.names.is_empty()).collect();
-        names.dedup();
-        self.move_command(&names, &tracked.repo, &tracked.revision, to)
+        let subjects: Vec<Subject<'_>> = tracked.users.iter().map(|user| user.subject).collect();
+        self.move_command(&subjects, !self.filter.names.is_empty(), &tracked.repo, &Change::new(&tracked.revision, to))
     }
+}
+
+/// The one file, or the folder that holds them all. What came from standard input is looked for in `.`.
+fn common_path<'f>(files: &BTreeSet<&'f str>) -> Option<&'f Path> {
+    let mut around_first =
+        Path::new(*files.first()?).ancestors().filter(|path| !["", STDIN].map(Path::new).contains(path));
+    Some(around_first.find(|path| files.iter().all(|file| Path::new(file).starts_with(path))).unwrap_or(Path::new(".")))
 }
 
 impl Tracked<'_> {

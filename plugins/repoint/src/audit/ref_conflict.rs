@@ -2,14 +2,16 @@
 
 use argo_model::application::Source;
 use argo_model::failure::Failure;
-use argo_model::{Application, KindView, ObjectRef};
+use argo_model::{Application, KindView};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 
 use super::{Audit, quoted};
 use crate::fields;
 use crate::git::url;
 use crate::inputs::Repos;
+use crate::request::Change;
 use crate::revision::or_head;
+use crate::subject::Subject;
 
 pub(crate) const REF_REVISION_CONFLICT: Code = Code::error("ref-revision-conflict");
 
@@ -29,10 +31,10 @@ pub(super) fn check(audit: &Audit<'_>, diagnosis: &mut Diagnosis) {
         let fixes = [(conflict.other.1, conflict.one.1), (conflict.one.1, conflict.other.1)].map(|(from, to)| {
             let (old, new) = (or_head(&from.target_revision), or_head(&to.target_revision));
             Fix::new(format!("Put both on {}.", quoted(new))).command(audit.move_command(
-                &[app.reference()],
+                &[Subject::App(app)],
+                true,
                 &from.repo_url,
-                old,
-                new,
+                &Change::new(old, new),
             ))
         });
         diagnosis.push(conflict.finding(app, summary).fixes(fixes));
@@ -71,10 +73,9 @@ impl<'s> Conflict<'s> {
     }
 
     pub(crate) fn finding(&self, app: &Application, summary: String) -> Finding {
-        let object: ObjectRef = app.reference();
         let facts = [self.one, self.other].map(|(position, source)| {
             let role = if source.ref_name.is_empty() {
-                format!("the chart {}", source.path)
+                format!("the chart at {}", source.path)
             } else {
                 format!("${}", source.ref_name)
             };
@@ -84,7 +85,7 @@ impl<'s> Conflict<'s> {
                 source.repo_url
             )
         });
-        Finding::new(REF_REVISION_CONFLICT, object, summary).facts(facts)
+        Finding::new(REF_REVISION_CONFLICT, app.reference(), summary).facts(facts)
     }
 }
 

@@ -3,6 +3,8 @@
 use argo_plan::Splice;
 use serde::{Deserialize, Serialize};
 
+use super::mention::line_before;
+
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ChangedLine {
     pub(crate) number: usize,
@@ -16,7 +18,7 @@ pub(crate) fn changed_lines(text: &str, splices: &[Splice]) -> Vec<ChangedLine> 
     let lines = splices.iter().filter_map(|splice| {
         number += text.get(counted..splice.offset)?.matches('\n').count();
         counted = splice.offset;
-        let start = text.get(..splice.offset)?.rsplit('\n').next()?.trim_start();
+        let start = line_before(text, splice.offset).trim_start();
         let key = key_before(start);
         let lead = if key.len() < start.trim_start_matches("- ").len() { "… " } else { "" };
         let closing =

@@ -117,7 +117,7 @@ impl Edit {
         }
         for (offset, line) in mention::occurrences(text, &change.from) {
             let within = spans.range(..=offset).next_back().filter(|(_, (span, _))| span.contains(&offset));
-            let before = text.get(..offset).and_then(|before| before.rsplit('\n').next()).unwrap_or_default();
+            let before = mention::line_before(text, offset);
             let is_in_expression = || before.rsplit_once("{{").is_some_and(|(_, opened)| !opened.contains("}}"));
             let reason = match within {
                 Some((_, (_, reason))) => *reason,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+const LONGEST_LINE: usize = 500;
+
 /// Why a mention was left alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -81,7 +83,16 @@ pub(crate) fn revision_lines(text: &str, name: &str) -> Vec<usize> {
         let is_patch_value = code(line).trim_start().starts_with("value:") && is_about_revisions(code(line - 1));
         code(line).contains(name) && (is_about_revisions(code(line)) || is_patch_value)
     };
-    occurrences(text, name).map(|(_, line)| line).filter(sets_it).collect()
+    let mut found: Vec<usize> = occurrences(text, name).map(|(_, line)| line).collect();
+    found.dedup();
+    found.retain(sets_it);
+    found
+}
+
+/// What precedes an offset on its line, within reason: minified JSON is one line.
+pub(super) fn line_before(text: &str, offset: usize) -> &str {
+    let start = text.ceil_char_boundary(offset.saturating_sub(LONGEST_LINE));
+    text.get(start..offset).and_then(|before| before.rsplit('\n').next()).unwrap_or_default()
 }
 
 /// Every occurrence, for one reason.

@@ -113,6 +113,9 @@ fn first_line(output: Vec<u8>) -> Option<String> {
 /// The first lines of git's error, which name the cause. The rest is general advice.
 fn complaint(stderr: &[u8]) -> String {
     let stderr = String::from_utf8_lossy(stderr);
+    if ["terminal prompts disabled", "unable to get password"].iter().any(|words| stderr.contains(words)) {
+        return "the server asks for credentials, and your git has none stored for it".to_owned();
+    }
     let lines = stderr.lines().map(|line| line.trim().trim_start_matches("fatal: ").trim_end_matches(['.', ':']));
     let causes: Vec<&str> = lines.filter(|line| !line.is_empty() && !line.starts_with("warning: ")).take(2).collect();
     if causes.is_empty() { "git failed without a message".to_owned() } else { causes.join(": ") }

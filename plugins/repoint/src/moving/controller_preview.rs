@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::mover::Mover;
 use super::rules::Forecast;
-use super::tree::Tree;
+use super::tree::{Tree, is_in_git};
 use crate::audit::quoted;
 use crate::revision::or_head;
 
@@ -60,7 +60,7 @@ pub(super) fn result(tree: &Tree<'_>, mover: &Mover<'_>, app: &Application) -> O
         && asked.all_revisions() == revisions(tree, mover, app)?
         && tree.repos.snapshot.now().duration_since(state.finished_at?) < FRESH;
     let has_moved_on = mover.sources_after(tree.change).iter().zip(result.all_revisions()).any(|(source, rendered)| {
-        let refs = super::tree::is_in_git(source).then(|| tree.repos.refs(&source.repo_url).ok()).flatten();
+        let refs = is_in_git(source).then(|| tree.repos.refs(&source.repo_url).ok()).flatten();
         refs.is_some_and(|refs| {
             refs.resolve(&source.target_revision).tip().is_some_and(|tip| !tip.commit.starts_with(rendered))
         })

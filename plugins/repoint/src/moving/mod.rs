@@ -56,12 +56,13 @@ impl Move<'_> {
         let mut forecast = Forecast::new(diagnosis);
         rules::run(&tree, &mut forecast);
         let outdated = rules::outdated_operations(&tree, &selected, self.terminates, &mut forecast.analysis);
-        let previews = if may_preview && forecast.analysis.plan.refusals.is_empty() {
-            controller_preview::steps(&tree, &forecast)
-        } else {
-            Vec::new()
-        };
+        if !forecast.analysis.plan.refusals.is_empty() {
+            return Ok(forecast.analysis);
+        }
+        let previews = if may_preview { controller_preview::steps(&tree, &forecast) } else { Vec::new() };
         if previews.is_empty() {
+            let is_previewable = !self.previews && !controller_preview::steps(&tree, &forecast).is_empty();
+            forecast.analysis.plan.notes.extend(is_previewable.then(|| "To see what would be pruned, add --preview-prune. The controller then renders the new revision in a dry run.".to_owned()));
             forecast.analysis.plan.steps = steps::of(&tree, &forecast, &outdated);
         } else {
             forecast.analysis.plan.steps = previews;

@@ -22,6 +22,8 @@ pub(super) enum Route {
     MayFollow(usize),
     /// It does not.
     Stays,
+    /// Its parent deletes it, since it is not in Git at the new revision.
+    Pruned,
 }
 
 /// What the Git source of an object's parent says about it, once the move is done.
@@ -60,7 +62,7 @@ impl<'a> Mover<'a> {
 
     /// Whether its spec will differ once the move is done.
     pub(super) fn changes(&self, change: &Change) -> bool {
-        self.route != Route::Stays && (!self.fields.is_empty() || self.moves_values(change))
+        !matches!(self.route, Route::Stays | Route::Pruned) && (!self.fields.is_empty() || self.moves_values(change))
     }
 
     /// The JSON pointers of what is to change.

@@ -7,6 +7,7 @@ use super::mover::{Mover, Route};
 use super::rules::Forecast;
 use super::tree::Tree;
 use crate::audit::quoted;
+use crate::fields::Field;
 use crate::subject::Subject;
 
 /// Without it a changed generator is resolved from cached refs, and may delete what has only just been merged.
@@ -38,9 +39,7 @@ pub(super) fn of(tree: &Tree<'_>, forecast: &Forecast, to_terminate: &[&Applicat
 
 fn patch(tree: &Tree<'_>, forecast: &Forecast, mover: &Mover<'_>) -> Step {
     let change = tree.change;
-    let is_absent = |field: &crate::fields::Field| {
-        mover.inspection.is_some_and(|inspection| inspection.absent.contains(&field.path))
-    };
+    let is_absent = |field: &Field| mover.inspection.is_some_and(|inspection| inspection.absent.contains(&field.path));
     let revisions = mover.fields.iter().map(|field| {
         Change::replace(
             field.path.pointer(),

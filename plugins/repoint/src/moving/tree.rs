@@ -47,7 +47,19 @@ impl<'a> Tree<'a> {
         let found = tree.reach(selected)?;
         for mut mover in parents_first(found) {
             mover.in_git = tree.in_git(&mover);
-            mover.route = tree.route(&mover);
+            let doomed_parent = mover
+                .parent
+                .as_ref()
+                .and_then(|parent| tree.get(&parent.reference()))
+                .filter(|parent| parent.route == Route::Pruned);
+            mover.route = match doomed_parent {
+                Some(parent) if parent.subject.app().is_none_or(Application::cascades) => Route::Pruned,
+                Some(_) => {
+                    mover.parent = None;
+                    tree.route(&mover)
+                }
+                None => tree.route(&mover),
+            };
             if let Some(parent) =
                 mover.parent.as_ref().map(Parent::reference).filter(|parent| tree.positions.contains_key(parent))
             {
@@ -79,7 +91,7 @@ impl<'a> Tree<'a> {
             Route::Follows(parent) | Route::MayFollow(parent) => {
                 self.movers.get(parent).map_or(mover, |parent| self.carrier(parent))
             }
-            Route::Patch | Route::Stays => mover,
+            Route::Patch | Route::Stays | Route::Pruned => mover,
         }
     }
 
@@ -197,7 +209,15 @@ impl<'a> Tree<'a> {
         is_selected: &HashSet<ObjectRef>,
     ) -> Read<Option<Subject<'a>>> {
         let snapshot = self.repos.snapshot;
-        let Some(subject) = Subject::get(snapshot, set)? else { return Ok(None) };
+        let Some(subject @ Subject::Set(Set { status, .. })) = Subject::get(snapshot, set)? else { return Ok(None) };
+        // The set's own list may be stale, but it usually settles this without reading the fleet.
+        if status
+            .resources
+            .iter()
+            .any(|app| !is_selected.contains(&kinds::APPLICATION.object(&set.namespace, &app.name)))
+        {
+            return Ok(None);
+        }
         let apps = self.generated.of(snapshot, set)?;
         Ok(apps.iter().all(|app| is_selected.contains(&app.reference())).then_some(subject))
     }
@@ -227,7 +247,8 @@ impl<'a> Tree<'a> {
         let position = mover.parent.as_ref().and_then(|parent| self.positions.get(&parent.reference()));
         let moving = position.copied().zip(self.changing_parent(mover));
         match (&mover.parent, moving) {
-            _ if mover.reverted(self.change) == Revert::Never && !self.is_pruned(mover) => own,
+            _ if self.is_pruned(mover) => Route::Pruned,
+            _ if mover.reverted(self.change) == Revert::Never => own,
             (Some(Parent::Set { .. }), Some((position, set))) if self.set_moves_its_apps(set) => {
                 Route::Follows(position)
             }
@@ -241,7 +262,6 @@ impl<'a> Tree<'a> {
             }
             (_, Some((position, parent))) if parent.spec().is_some_and(|spec| spec.auto_sync().is_some()) => {
                 match &mover.in_git {
-                    _ if self.is_pruned(mover) => Route::Stays,
                     InGit::Declared(declared) if declared.fields().iter().any(|field| self.is_old(field)) => {
                         Route::Patch
                     }

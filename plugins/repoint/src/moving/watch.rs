@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use argo_cli::Analysis;
 use argo_insight::{Parent, installs};
-use argo_model::application::{Phase, SyncStatus};
+use argo_model::application::{OperationState, Phase, Source, SyncStatus};
 use argo_model::failure::Message;
 use argo_model::text::{count, list};
 use argo_model::{Application, KindView, ObjectRef, names};
@@ -98,9 +98,8 @@ pub(super) fn watch(snapshot: Snapshot<'_>, change: &Change, applied: &[Step], e
 /// Whether Argo CD has done with an object what it is going to do.
 fn is_settled(subject: Subject<'_>, change: &Change, elapsed: Duration) -> bool {
     let Subject::App(app) = subject else { return subject.meta().annotation(SET_REFRESH).is_none() };
-    let revisions = |sources: &[argo_model::application::Source]| {
-        sources.iter().map(|source| source.target_revision.clone()).collect::<Vec<_>>()
-    };
+    let revisions =
+        |sources: &[Source]| sources.iter().map(|source| source.target_revision.clone()).collect::<Vec<_>>();
     let is_compared = app.metadata.annotation(names::REFRESH).is_none()
         && (app.spec.source_hydrator.is_some()
             || revisions(app.status.sync.compared_to.all()) == revisions(app.spec.effective_sources()));
@@ -114,7 +113,7 @@ fn failure(app: &Application, change: &Change) -> Option<Finding> {
     let (object, new) = (app.reference(), quoted(&change.to));
     let state =
         app.status.operation_state.as_deref().filter(|state| matches!(state.phase, Phase::Failed | Phase::Error));
-    let is_of_this_commit = |state: &&argo_model::application::OperationState| {
+    let is_of_this_commit = |state: &&OperationState| {
         state.sync_result.as_ref().is_some_and(|result| result.all_revisions() == app.status.sync.all_revisions())
     };
     let (summary, messages) = match (app.status.sync.status, state.filter(is_of_this_commit)) {

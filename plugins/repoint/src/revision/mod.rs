@@ -7,4 +7,6 @@ mod successor;
 mod version;
 
 pub(crate) use refs::Refs;
-pub(crate) use resolve::{Resolution, Tip, is_full_commit, looks_like_commit, or_head, short_name};
+pub(crate) use resolve::{
+    Resolution, Tip, is_full_commit, is_version_or_range, looks_like_commit, or_head, short_name,
+};

@@ -2,6 +2,7 @@
 
 use super::range::Range;
 use super::refs::{BRANCHES, HEAD, Refs, TAGS};
+use super::version::Version;
 
 /// A ref and its commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,6 +87,10 @@ pub(crate) fn or_head(revision: &str) -> &str {
 
 pub(crate) fn short_name(revision: &str) -> &str {
     revision.strip_prefix(BRANCHES).or_else(|| revision.strip_prefix(TAGS)).unwrap_or(revision)
+}
+
+pub(crate) fn is_version_or_range(revision: &str) -> bool {
+    Version::parse(revision).is_some() || Range::parse(revision).is_some()
 }
 
 pub(crate) fn is_full_commit(revision: &str) -> bool {

@@ -2,8 +2,7 @@
 
 use super::range::Range;
 use super::refs::{BRANCHES, HEAD, Refs, TAGS};
-use super::resolve::Resolution;
-use super::version::Version;
+use super::resolve::{Resolution, is_version_or_range};
 
 /// A revision that resolves, and why it is proposed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,11 +41,11 @@ impl Refs {
         let names = || self.default_branch().into_iter().chain(self.branches()).chain(self.tags());
         let wanted = bare(dead);
         let respelt = names().chain(self.default_branch().map(|_| HEAD)).find(|name| bare(name) == wanted);
-        let at_last_commit = last_commit.and_then(|commit| {
-            names()
-                .find(|name| [BRANCHES, TAGS].iter().any(|kind| self.commit(&format!("{kind}{name}")) == Some(commit)))
-        });
-        let is_version = Version::parse(dead).is_some() || Range::parse(dead).is_some();
+        let is_version = is_version_or_range(dead);
+        // A tag would pin what used to follow a branch.
+        let kind = if is_version { TAGS } else { BRANCHES };
+        let at_last_commit =
+            last_commit.and_then(|commit| names().find(|name| self.commit(&format!("{kind}{name}")) == Some(commit)));
         let similar = names().find(|name| !is_version && is_typo(&wanted, &bare(name)));
         let highest = Range::parse("*").filter(|_| is_version).and_then(|any| any.highest(self.tags()));
         let usual = ["main", "master", "trunk"].into_iter().find(|name| self.branches().any(|branch| branch == *name));

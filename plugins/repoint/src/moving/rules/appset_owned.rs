@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use argo_insight::{Parent, Revert};
 use argo_model::ObjectRef;
-use argo_model::text::{count, list};
+use argo_model::text::list;
 use argo_report::{Code, Finding, Fix, Severity};
 
 use super::Forecast;
@@ -20,9 +20,9 @@ const APPSET_OWNED: Code = Code::info("appset-owned");
 
 pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
     let mut groups: BTreeMap<(ObjectRef, bool), Vec<&Mover<'_>>> = BTreeMap::new();
-    for mover in
-        tree.movers.iter().filter(|mover| mover.route != Route::Patch && mover.reverted(tree.change) != Revert::Never)
-    {
+    for mover in tree.movers.iter().filter(|mover| {
+        !matches!(mover.route, Route::Patch | Route::Pruned) && mover.reverted(tree.change) != Revert::Never
+    }) {
         if let Some(set @ Parent::Set { .. }) = &mover.parent
             && (mover.is_selected || mover.route != Route::Stays)
         {
@@ -46,6 +46,8 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
                 format!("{set} generates {names}, so the set is changed instead."),
             )
         };
+        let finding = finding
+            .evidence(format!("The ownerReference names {}/{}, which does not ignore the field.", set.kind, set.name));
         forecast.report(finding.related(apps.iter().map(|app| app.object.clone()).chain([set])));
     }
 }
@@ -55,9 +57,9 @@ fn advise(tree: &Tree<'_>, object: &ObjectRef, finding: Finding) -> Finding {
     let (snapshot, change) = (tree.repos.snapshot, tree.change);
     let Ok(Some(set)) = snapshot.get::<Set>(&object.namespace, &object.name) else { return finding };
     if set.fields().iter().any(|field| tree.is_old(field)) && tree.get(object).is_none() {
-        let all = count(tree.generated_by(object).len(), "Application");
-        return finding
-            .fix(Fix::new(format!("Move the set, and with it its {all}.")).command(change.command(&argument(object))));
+        return finding.fix(
+            Fix::new("Move the set, and with it all its Applications.").command(change.command(&argument(object))),
+        );
     }
     let facts = template_fields(set).map(|field| format!("Its {} is {}.", field.path, quoted(&field.revision)));
     let finding = finding.facts(facts);

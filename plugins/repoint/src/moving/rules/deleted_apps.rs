@@ -71,8 +71,8 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
 fn loss(app: &Application) -> String {
     let resources = count(app.status.resources.len(), "resource");
     format!(
-        "{}, which {}",
-        app.reference(),
+        "Application/{}, which {}",
+        app.metadata.name,
         if app.cascades() {
             format!("takes its {resources} with it")
         } else {

@@ -22,13 +22,14 @@ pub(crate) use self::passed_down::REVISION_PASSED_DOWN;
 pub(crate) use self::will_repoint::WILL_REPOINT;
 use super::tree::Tree;
 
-/// In the order of the report. `will_repoint` comes last, since it lists what no other rule objects to.
-const RULES: [fn(&Tree<'_>, &mut Forecast); 9] = [
-    target::check,
+/// A rule passes over what an earlier one has found deleted or contested, so the order matters.
+const RULES: [fn(&Tree<'_>, &mut Forecast); 10] = [
+    target::check_revision,
+    deleted_apps::check,
+    target::check_sources,
     old_in_git::check,
     parent_reverts::check,
     appset_owned::check,
-    deleted_apps::check,
     prune::check,
     passed_down::check,
     external_owner::check,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use argo_insight::{Parent, Revert};
-use argo_model::text::{count, shell_quote};
+use argo_model::text::count;
 use argo_model::{Application, ObjectRef};
 use argo_report::{Code, Finding, Fix, Severity};
 
@@ -96,26 +96,23 @@ fn report(tree: &Tree<'_>, repo: &str, stale: &[Stale], forecast: &mut Forecast)
     let consequence =
         if is_harmless { "so the children would stay on it" } else { "so Argo CD would write it back after the move" };
     let edit = tree.change.command(&format!("-f .{}", tree.filter.repo_arguments()));
-    let push = format!("git commit -am {} && git push", shell_quote(&format!("Track {}", tree.change.to)));
+    let steps = format!(
+        "In a checkout of {repo} on {new}, run the command below. Commit and push, then run this move again: it patches the top of the tree, and the rest follows."
+    );
     let finding =
         Finding::new(OLD_REVISION_IN_GIT, first, format!("The files at {new} still name {old}, {consequence}."))
             .severity(if is_harmless { Severity::Warning } else { Severity::Error })
             .likely_if(is_likely)
             .facts(at_most(stale.iter().map(|stale| stale.fact.clone())))
             .related(children().chain(stale.iter().map(|stale| stale.parent.clone())))
-            .fix(Fix::new(format!("First, in a checkout of {repo} on {new}, edit the files.")).command(edit))
-            .fix(
-                Fix::new(
-                    "Then push them, and run this command again: it moves the top of the tree, and the rest follows.",
-                )
-                .command(push),
-            )
+            .fix(Fix::new(steps).command(edit))
             .fixes(is_likely.then(|| {
                 Fix::new("If those lines are not the children's revisions, --no-remote moves without reading Git.")
             }));
     forecast.report(finding);
     forecast.contested.extend(children());
     if !is_harmless {
+        forecast.contested.extend(stale.iter().map(|stale| stale.parent.clone()));
         forecast.refuse(format!("{} at {new} would undo the move. Edit Git first.", count(stale.len(), "place")));
     }
 }

@@ -63,7 +63,11 @@ pub(in crate::moving) fn outdated_finding(app: &Application, change: &Change) ->
     let summary = format!("A sync of {object} is running on {old}, and would go on applying that after the move.");
     let command = format!("{} --terminate-sync", change.command(&argument(&object)));
     let finding = Finding::new(OPERATION_OUTDATED, object, summary)
-        .facts(state.filter(|state| !state.message.is_empty()).map(|state| format!("It says: {}", state.message)))
+        .facts(
+            state
+                .filter(|state| state.retry_count > 0)
+                .map(|state| format!("It keeps failing, and is at retry {}.", state.retry_count)),
+        )
         .fix(
             Fix::new(
                 "Terminate it right after the patch. That stops its hooks; auto-sync then applies the new revision.",

@@ -10,9 +10,11 @@ use argo_snapshot::Gap;
 
 use super::{Forecast, at_most};
 use crate::audit::quoted;
+use crate::fields;
 use crate::inputs::Inspect;
 use crate::moving::mover::{InGit, Mover, Route};
 use crate::moving::tree::Tree;
+use crate::request::Change;
 use crate::subject::argument;
 
 pub(super) const PARENT_REVERTS: Code = Code::warning("parent-reverts");
@@ -68,7 +70,7 @@ fn report(tree: &Tree<'_>, when: Revert, children: &[&Mover<'_>], forecast: &mut
         format!("The parent {parent} would undo a patch to {names} {}.", when.when()),
     )
     .severity(if when == Revert::AtOnce { Severity::Error } else { Severity::Warning })
-    .evidence(policy(app, when))
+    .evidence(format!("The tracking mark names {}/{}. {}", parent.kind, parent.name, policy(app, when)))
     .facts(at_most(files))
     .related(objects().chain([parent.clone()]))
     .fix(fix(tree, app, first));
@@ -100,11 +102,11 @@ fn fix(tree: &Tree<'_>, parent: &Application, child: &Mover<'_>) -> Fix {
         .then(|| tree.repos.snapshot.ask(Inspect { object: object.clone(), change: change.clone() }).ok())
         .flatten();
     if let Some((value, _)) = inspection.and_then(|inspection| inspection.values.first()) {
-        let with_values = crate::request::Change { include_values: true, ..change.clone() };
+        let with_values = Change { include_values: true, ..change.clone() };
         return Fix::new(format!("The parent passes the revision down in {value}. Change that."))
             .command(with_values.command(&argument(&object)));
     }
-    if tree.get(&object).is_none() && crate::fields::of_application(parent).iter().any(|field| tree.is_old(field)) {
+    if tree.get(&object).is_none() && fields::of_application(parent).iter().any(|field| tree.is_old(field)) {
         return Fix::new("The parent is on the old revision too. Move the tree from there.")
             .command(change.command(&argument(&object)));
     }

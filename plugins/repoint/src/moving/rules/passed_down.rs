@@ -13,10 +13,8 @@ pub(crate) const REVISION_PASSED_DOWN: Code = Code::warning("revision-passed-dow
 
 pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
     let change = tree.change;
-    for mover in tree
-        .movers
-        .iter()
-        .filter(|mover| !mover.values().is_empty() && (mover.is_selected || mover.route != Route::Stays))
+    for mover in
+        tree.movers.iter().filter(|mover| !mover.values().is_empty() && (mover.is_selected || mover.changes(change)))
     {
         let has_children = mover.subject.app().is_none_or(|app| app.status.resources.iter().any(is_child));
         let fate = match (change.include_values, mover.route) {

@@ -13,6 +13,7 @@ use crate::inputs::{Contents, Listing};
 use crate::moving::controller_preview;
 use crate::moving::mover::Mover;
 use crate::moving::tree::{Tree, is_in_git, yields_manifests};
+use crate::revision::Resolution;
 
 const WOULD_PRUNE: Code = Code::error("would-prune");
 const NEVER_PRUNE: &str = "Prune=false";
@@ -66,16 +67,14 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
                 }
                 let losses: Vec<String> = lost.iter().map(|resource| loss(tree, resource)).collect();
                 forecast.report(finding(tree, mover, &losses, auto.is_some(), is_blocked).related(lost));
-                if auto.is_some() && !is_blocked {
+                // One resource that needs no pruning, such as a managed namespace, lifts auto-sync's refusal.
+                if auto.is_some() {
                     let stakes = losses.iter().map(|loss| format!("{loss}, pruned by {}", mover.object.name));
                     forecast.at_stake.entry(carrier.clone()).or_default().extend(stakes);
                 }
             }
             Outlook::Broken => {}
         }
-    }
-    if !forecast.unpreviewed.is_empty() {
-        forecast.analysis.plan.note("--preview-prune has the controller render the new revision in a dry run, and so shows what would be pruned.");
     }
 }
 
@@ -112,7 +111,7 @@ fn listing<'a>(tree: &Tree<'a>, app: &Application, source: &Source) -> Result<Op
     if !is_in_git(source) {
         return Err(unrendered("it has a source that is not in Git"));
     }
-    if tree.repos.refs(&source.repo_url)?.resolve(&source.target_revision) == crate::revision::Resolution::Missing {
+    if tree.repos.refs(&source.repo_url)?.resolve(&source.target_revision) == Resolution::Missing {
         return Ok(None);
     }
     // A plugin can claim a folder by discovery, which only the status shows.
@@ -173,17 +172,17 @@ fn finding(tree: &Tree<'_>, mover: &Mover<'_>, losses: &[String], prunes: bool, 
         (true, true) => (
             Severity::Warning,
             format!(
-                "{new} has no manifests for {app}. Auto-sync will refuse to prune everything, and it will stay OutOfSync."
+                "{new} has no manifests for {app}. Auto-sync should refuse to prune everything, and leave it OutOfSync."
             ),
         ),
         (true, false) => (
             Severity::Error,
-            format!("{app} would delete {resources} at once: auto-prune is on, and {new} does not have them."),
+            format!("{app} has auto-prune on, and would at once delete {resources} that {new} lacks."),
         ),
     };
     Finding::new(WOULD_PRUNE, app.clone(), summary)
         .severity(severity)
         .facts(at_most(losses.iter().map(|loss| format!("{loss}."))))
         .fix(Fix::new(format!("Merge the missing manifests into {new} first.")))
-        .fixes((severity == Severity::Error).then(|| Fix::new("If they are meant to go, add --allow delete.")))
+        .fixes(prunes.then(|| Fix::new("If they are meant to go, add --allow delete.")))
 }

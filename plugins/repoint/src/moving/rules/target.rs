@@ -1,6 +1,5 @@
 //! The new revision must exist, hold each path, and leave no Application at two revisions of one repository.
 
-use argo_model::KindView;
 use argo_report::Fix;
 
 use super::Forecast;
@@ -8,13 +7,18 @@ use crate::audit::ref_conflict::Conflict;
 use crate::moving::tree::{Tree, is_in_git};
 use crate::new_revision;
 
-pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
-    let (repos, change) = (tree.repos, tree.change);
+pub(super) fn check_revision(tree: &Tree<'_>, forecast: &mut Forecast) {
     let fields = tree.changing().flat_map(|mover| mover.fields.iter().map(|field| (&mover.object, field)));
-    new_revision::check(repos, change, fields, &mut forecast.analysis);
-    let is_unusable = !forecast.analysis.plan.refusals.is_empty();
+    new_revision::check(tree.repos, tree.change, fields, &mut forecast.analysis);
+    if !forecast.analysis.plan.refusals.is_empty() {
+        forecast.contested.extend(tree.changing().map(|mover| mover.object.clone()));
+    }
+}
 
-    for (mover, app) in tree.changing().filter_map(|mover| Some((mover, mover.subject.app()?))) {
+pub(super) fn check_sources(tree: &Tree<'_>, forecast: &mut Forecast) {
+    let (repos, change) = (tree.repos, tree.change);
+    for mover in tree.changing() {
+        let Some(app) = mover.subject.app().filter(|_| !forecast.deleted.contains(&mover.object)) else { continue };
         let (sources, refusals) = (mover.sources_after(change), forecast.analysis.plan.refusals.len());
         let moved = sources
             .iter()
@@ -25,20 +29,14 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
         if let Some(conflict) = Conflict::among(repos, &sources, false) {
             let summary = format!(
                 "{} would read one repository at two revisions, which Argo CD refuses to render.",
-                app.reference()
+                mover.object
             );
-            forecast.report(
-                conflict
-                    .finding(app, summary)
-                    .fix(Fix::new("Give both sources the same revision first, then move them together.")),
-            );
+            let fix = Fix::new("Give both sources the same revision first, then move them together.");
+            forecast.report(conflict.finding(app, summary).fix(fix));
             forecast.refuse(format!("{} would be left half moved.", mover.object));
         }
         if forecast.analysis.plan.refusals.len() > refusals {
             forecast.contested.insert(mover.object.clone());
         }
-    }
-    if is_unusable {
-        forecast.contested.extend(tree.changing().map(|mover| mover.object.clone()));
     }
 }

@@ -1,6 +1,6 @@
 //! The fields that move, and that nothing will put back.
 
-use argo_insight::Parent;
+use argo_insight::{Parent, Revert};
 use argo_model::text::{count, list};
 use argo_report::{Code, Finding};
 
@@ -42,7 +42,7 @@ fn remark(tree: &Tree<'_>, mover: &Mover<'_>) -> String {
         (_, Parent::Set { .. }, _) if mover.subject.app().is_some_and(|app| !app.spec.sources.is_empty()) => {
             format!(", which {name} leaves alone until anything else in spec.sources changes")
         }
-        (_, _, _) if mover.reverted(tree.change) == argo_insight::Revert::Never && parent.declares(&mover.object) => {
+        (_, _, _) if mover.reverted(tree.change) == Revert::Never && parent.declares(&mover.object) => {
             format!(", which {name} leaves alone")
         }
         _ => String::new(),

@@ -1,0 +1,97 @@
+//! Sources that only Argo CD can render.
+
+use argo_testkit::Lab;
+use serde_json::json;
+
+use crate::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
+
+const CHART: &str = "{apiVersion: v2, name: web, version: 0.1.0}";
+
+#[test]
+fn the_controllers_dry_run_shows_what_a_chart_would_prune() {
+    let lab = Lab::shared();
+    let repo = lab.repo("preview");
+    repo.put("chart/Chart.yaml", CHART).put("chart/templates/a.yaml", config_map("settings")).push("main");
+    repo.put("chart/templates/data.yaml", config_map("data")).push("old");
+    lab.apply(repo.app("preview", "chart", on_old(json!({"prune": true}))));
+    lab.await_synced("preview");
+    delete_old(lab, &repo, &["preview"]);
+    let (uid, last_sync) =
+        (lab.uid("preview", "configmap/data"), lab.app("preview")["status"]["operationState"].clone());
+
+    move_to_main(lab, &repo)
+        .args("--yes")
+        .run()
+        .assert_exit(1)
+        .assert_says("pruning was not previewed")
+        .assert_says("--allow delete");
+    move_to_main(lab, &repo).args("--yes --preview-prune --dry-run").run().assert_exit(0);
+    assert_eq!(lab.app("preview")["status"]["operationState"], last_sync);
+
+    move_to_main(lab, &repo).args("--yes --preview-prune").run().assert_exit(1).assert_says("ConfigMap/data");
+    assert_eq!(revision(lab, "preview"), "old");
+
+    let commit = repo.put("chart/templates/new.yaml", config_map("new")).push("main");
+    move_to_main(lab, &repo).args("--yes --preview-prune").run().assert_exit(0);
+    await_synced_on(lab, "preview", &commit);
+    assert_eq!(lab.uid("preview", "configmap/data"), uid);
+}
+
+#[test]
+fn a_revision_in_helm_values_moves_on_request_and_its_neighbours_stay_secret() {
+    let lab = Lab::shared();
+    let repo = lab.repo("values");
+    let child =
+        repo.app("values-child", "leaf", json!({"spec": {"source": {"targetRevision": "{{ .Values.revision }}"}}}));
+    repo.put("chart/Chart.yaml", CHART)
+        .put("chart/templates/child.yaml", child)
+        .put("leaf/a.yaml", config_map("settings"))
+        .push("old");
+    let commit = repo.push("main");
+    let values = "password: NEVER-PRINT # stays\nrevision: old\n";
+    let mut root = repo.app("values-root", "chart", on_old(json!({"selfHeal": true})));
+    root["spec"]["source"]["helm"] = json!({"values": values});
+    lab.apply(root);
+    lab.await_synced("values-root");
+    lab.await_synced("values-child");
+
+    let (refused, capture) = move_to_main(lab, &repo).args("--dry-run").assert_capture_replays();
+    let expected = [
+        "parent-reverts Application/values-child",
+        "revision-passed-down Application/values-root",
+        "will-repoint Application/values-root",
+    ];
+    assert_eq!(refused.assert_exit(1).findings(), expected);
+
+    let moved =
+        move_to_main(lab, &repo).args("--include-values --yes").json().assert_exit(0).assert_never_says("NEVER-PRINT");
+    await_synced_on(lab, "values-child", &commit);
+    assert_eq!(lab.app("values-root")["spec"]["source"]["helm"]["values"], values.replace("old", "main"));
+    assert!(!(capture + &std::fs::read_to_string(moved.journal()).unwrap()).contains("NEVER-PRINT"));
+
+    REPOINT.on(lab, ["--undo", &moved.journal(), "--yes"]).run().assert_exit(0);
+    assert_eq!(lab.app("values-root")["spec"]["source"]["helm"]["values"], values);
+    lab.await_app("values-child", "be back", |app| app["spec"]["source"]["targetRevision"] == "old");
+}
+
+#[test]
+fn a_kustomized_parent_is_searched_for_the_old_revision() {
+    let lab = Lab::shared();
+    let repo = lab.repo("kustomize");
+    let child = repo.app("kustomize-child", "leaf", on_old(json!({})));
+    repo.put("root/kustomization.yaml", "resources: [child.yaml]")
+        .put("root/child.yaml", child)
+        .put("leaf/README", "No manifests.")
+        .push("old");
+    repo.push("main");
+    lab.apply(repo.app("kustomize-root", "root", on_old(json!({"selfHeal": true}))));
+    lab.await_synced("kustomize-root");
+    lab.await_synced("kustomize-child");
+
+    let refused = move_to_main(lab, &repo).args("--yes").json().assert_exit(1).assert_says("root/child.yaml:1");
+    assert_eq!(refused.findings(), ["old-revision-in-git Application/kustomize-child"]);
+
+    // Unable to read Git, the move goes ahead, and must then notice that it did not hold.
+    let reverted = move_to_main(lab, &repo).args("--yes --no-remote").json().assert_exit(1);
+    assert_eq!(reverted.json()["outcome"]["remaining"][0]["code"], "still-on-old-revision", "{reverted}");
+}
