@@ -78,7 +78,8 @@ pub struct PodSpec {
     pub node_name: String,
     /// Its containers.
     pub containers: Vec<Container>,
-    /// The containers that run first.
+    /// The containers that run first, without their commands, which often log in somewhere.
+    #[serde(deserialize_with = "without_commands")]
     pub init_containers: Vec<Container>,
 }
 
@@ -234,11 +235,32 @@ fn without_secret_flags<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Ve
             Some((flag, _)) if is_flag && redact::is_secret_name(flag) => format!("{flag}={}", redact::MASK),
             assignment => {
                 follows_secret_flag = is_flag && assignment.is_none() && redact::is_secret_name(&word);
-                redact::text(&word).into_owned()
+                redact::text(&without_preamble(&word)).into_owned()
             }
         }
     });
     Ok(words.collect())
+}
+
+/// A start script without the commands that only prepare the start. Those may hold a credential in any form.
+fn without_preamble(word: &str) -> String {
+    let joined = word.replace("\\\n", " ");
+    if word.starts_with('-') || !joined.contains(char::is_whitespace) {
+        return joined;
+    }
+    let mut commands: Vec<&str> = joined.trim_end().split(['\n', ';']).flat_map(|line| line.split("&&")).collect();
+    commands.retain(|command| !command.trim().is_empty());
+    let last = commands.pop();
+    commands.retain(|command| {
+        let program = command.split_whitespace().find(|word| *word != "exec").unwrap_or_default();
+        !program.contains('=') && program.rsplit('/').next().is_some_and(|name| name.starts_with("argocd-"))
+    });
+    commands.into_iter().chain(last).map(str::trim).collect::<Vec<_>>().join(" ; ")
+}
+
+fn without_commands<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Container>, D::Error> {
+    let containers = Vec::<Container>::deserialize(deserializer)?.into_iter();
+    Ok(containers.map(|container| Container { command: Vec::new(), args: Vec::new(), ..container }).collect())
 }
 
 #[cfg(test)]
@@ -246,6 +268,16 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_script_keeps_only_what_starts_the_program() {
+        let script = "login hunter2 && echo hunter2 >key\nargocd-server \\\n--insecure; wait\n";
+        let pod = json!({"containers": [{"args": [script]}], "initContainers": [{"args": ["hunter2"]}]});
+        let pod: PodSpec = serde_json::from_value(pod).unwrap();
+        assert_eq!(pod.containers[0].args, ["argocd-server  --insecure ; wait"]);
+        assert_eq!(without_preamble(&pod.containers[0].args[0]), pod.containers[0].args[0]);
+        assert_eq!(pod.init_containers[0].args, [""; 0]);
+    }
 
     #[test]
     fn a_container_keeps_settings_and_drops_secrets() {
