@@ -1,1 +1,25 @@
-//! End-to-end tests of `kubectl argo-doctor`.
+//! `kubectl argo-doctor`, end to end: on saved objects, and in a lab.
+
+mod cascades;
+mod components;
+mod lab;
+mod plugins;
+mod saved;
+mod secrets;
+mod upgrade;
+
+use argo_testkit::{Output, Plugin};
+
+const DOCTOR: Plugin = Plugin::new(env!("CARGO_BIN_EXE_kubectl-argo_doctor"));
+
+/// Marks every secret in these tests.
+const SECRET: &str = "hunter2";
+
+/// The codes of the findings that follow from no other, sorted.
+fn first_causes(report: &Output) -> Vec<String> {
+    let findings = report.json()["findings"].as_array().cloned().unwrap_or_default();
+    let first = findings.iter().filter(|finding| finding["causedBy"].is_null());
+    let mut codes: Vec<_> = first.filter_map(|finding| finding["code"].as_str()).map(str::to_owned).collect();
+    codes.sort();
+    codes
+}

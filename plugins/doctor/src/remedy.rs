@@ -59,17 +59,26 @@ impl Change {
 
     pub(crate) fn fix(self, exam: &Exam<'_>, component: &Component<'_>) -> Fix {
         let Self { what, values, pod, is_draft } = self;
-        let values = for_release(exam, values);
         let patch = json!({"spec": {"template": {"spec": pod}}});
+        let has_list = |section: &Value| section.as_object().is_some_and(|fields| fields.values().any(Value::is_array));
+        let lists = if has_list(&values[values_key(component.role)]) {
+            " (Helm replaces a list whole, so keep what yours hold)"
+        } else {
+            ""
+        };
+        let values = for_release(exam, values);
         let workload = component.reference.kubectl_arguments();
         let (summary, snippet) = match &exam.method {
             Method::Helm(release) => (
-                format!("{what}. Merge this into the values of the Helm release {}, and upgrade it:", release.name),
+                format!(
+                    "{what}. Merge this into the values of the Helm release {}, and upgrade it{lists}:",
+                    release.name
+                ),
                 values,
             ),
-            Method::RenderedChart => (format!("{what}. Merge this into the chart's values:"), values),
+            Method::RenderedChart => (format!("{what}. Merge this into the chart's values{lists}:"), values),
             Method::Application { location, .. } if method::is_from_chart(component.meta()) => {
-                (format!("{what}. Merge this into the chart's values in {location}:"), values)
+                (format!("{what}. Merge this into the chart's values in {location}{lists}:"), values)
             }
             Method::Application { location, .. } => {
                 (format!("{what}. Commit this patch of {} in {location}:", component.reference), patch)
@@ -77,7 +86,7 @@ impl Change {
             Method::Operator(resource) => {
                 (format!("{what}. The operator undoes a patch, so set the same in {resource}:"), pod)
             }
-            _ if is_draft => (format!("{what}. Fill in this patch, save it, and run the command:"), patch),
+            _ if is_draft => (format!("{what}. Complete this patch, save it, and run the command:"), patch),
             _ => {
                 let command = format!("kubectl patch {workload} -p {}", shell_quote(&patch.to_string()));
                 return Fix::new(format!("{what}, here and in the manifests that you install from:")).command(command);

@@ -76,6 +76,11 @@ impl<'e> Sidecar<'e> {
         if let Config::Known(stored) = &self.config { Some(stored) } else { None }
     }
 
+    /// Whether it looks for its configuration in this ConfigMap, under whichever key.
+    pub(crate) fn mounts(&self, config_map: &ObjectRef) -> bool {
+        config_sources(self.repo_server.pod(), self.container).iter().any(|source| source.config_map == config_map.name)
+    }
+
     pub(crate) fn name(&self) -> &'e str {
         &self.container.name
     }

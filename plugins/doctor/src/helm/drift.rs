@@ -1,13 +1,11 @@
 //! Comparing every object of a release with its live self, while collecting.
 
 use argo_files::Document;
-use argo_helm::{ApplyMethod, Chart, Revision};
+use argo_helm::{ApplyMethod, Chart, Difference, Revision, differences};
 use argo_model::{Kind, ObjectRef, kinds, names};
 use argo_snapshot::{Cause, Discovery, Fetch, Gap, Query, Read};
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
-
-use super::compare::{Difference, differences};
 
 /// How the cluster differs from one release record.
 pub(super) struct Drift {

@@ -1,6 +1,5 @@
 //! Questions about Helm's release records. Those hold a whole chart and its values, so only conclusions leave here.
 
-mod compare;
 mod drift;
 mod history;
 
@@ -8,7 +7,6 @@ use argo_helm::{Chart, Revision};
 use argo_snapshot::{Gap, Mode, Read, Snapshot};
 use serde::Serialize;
 
-pub(crate) use compare::Difference;
 pub(crate) use drift::{Measured, ObjectDrift};
 pub(crate) use history::SidecarsOf;
 

@@ -1,5 +1,6 @@
 //! The chart and the plain manifests name containers differently, so applying one over the other doubles them.
 
+use argo_helm::Difference;
 use argo_model::text::{self, shell_quote};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
@@ -8,7 +9,7 @@ use serde_json::json;
 use super::Found;
 use crate::component::Component;
 use crate::exam::Exam;
-use crate::helm::{self, Difference};
+use crate::helm;
 use crate::story::{Fault, Part};
 use crate::views::Container;
 

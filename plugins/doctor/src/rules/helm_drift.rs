@@ -1,5 +1,6 @@
 //! Changes made by hand to a Helm release, which the next upgrade undoes or no one can see in the values.
 
+use argo_helm::Difference;
 use argo_model::{ObjectRef, text};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Found, duplicate_container};
 use crate::component::Component;
 use crate::exam::Exam;
-use crate::helm::{self, Difference, Measured};
+use crate::helm::{self, Measured};
 use crate::remedy::{self, values_key};
 
 const DRIFT: Code = Code::warning("helm-drift");

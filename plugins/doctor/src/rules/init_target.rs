@@ -51,14 +51,14 @@ fn fault(exam: &Exam<'_>, component: &Component<'_>, init: &Container, path: &st
         init.name
     );
     let what = format!(
-        "Write to /custom-tools/{tool} instead, mount that volume at {path} with subPath {tool} where the tool is needed, and add the volume"
+        "Write to /custom-tools/{tool} instead, and mount that volume at {path}, with subPath {tool}, where the tool is needed"
     );
     let mounts = json!({"volumeMounts": [{"name": "custom-tools", "mountPath": "/custom-tools"}]});
     let change = Change::to_container(what, component, init, mounts).with_empty_dir(component, "custom-tools");
     let finding = Finding::new(UNWRITABLE, component.reference.clone(), summary)
         .likely()
         .facts(obstacle.map(|obstacle| format!("The write itself will probably fail, since {obstacle}.")))
-        .fix(change.fix(exam, component));
+        .fix(Change { is_draft: true, ..change }.fix(exam, component));
     Fault::from(finding)
         .breaks([Part::Tool(tool.to_owned())])
         .breaks(obstacle.map(|_| Part::container(component, init)))

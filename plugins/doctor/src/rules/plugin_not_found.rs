@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 
 use argo_insight::Role;
 use argo_model::failure::{Failure, SocketFault};
-use argo_model::{Application, KindView, text};
+use argo_model::{Application, KindView, ObjectRef, text};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
 
 use super::{Found, sidecar_missing};
 use crate::exam::{Exam, generation_error};
 use crate::remedy;
-use crate::sidecars::{Plugins, Sidecar, Stored};
+use crate::sidecars::{Config, Plugins, Sidecar, Stored};
 use crate::story::Fault;
 
 const NAME_MISMATCH: Code = Code::error("plugin-name-mismatch");
@@ -89,7 +89,10 @@ fn demands<'a>(exam: &Exam<'a>) -> Read<Vec<Demand<'a>>> {
 fn named(exam: &Exam<'_>, plugins: &Plugins<'_>, name: &str, demand: &Demand<'_>) -> Read<Option<Fault>> {
     let nameless: Vec<_> = plugins.nameless().collect();
     let is_unknowable = !nameless.is_empty() || exam.with_role(Role::RepoServer).next().is_none();
-    let serving = plugins.serving(name);
+    // A configuration that stops its sidecar has no name to mismatch.
+    let is_broken_namesake =
+        |(_, stored): &(_, &Stored<'_>)| !stored.plugin.faults.is_empty() && stored.plugin.is_meant_by(name);
+    let serving = plugins.serving(name).or_else(|| plugins.known().find(is_broken_namesake));
     if demand.symptom == Symptom::Latent && (serving.is_some() || is_unknowable) {
         return Ok(None);
     }
@@ -107,13 +110,19 @@ fn named(exam: &Exam<'_>, plugins: &Plugins<'_>, name: &str, demand: &Demand<'_>
             },
         ));
     }
-    let is_stored_unmounted = plugins.unmounted.iter().any(|stored| stored.plugin.served_name() == name);
+    let unmounted = plugins.unmounted.iter().find(|stored| stored.plugin.served_name() == name);
+    let is_stored_unmounted = unmounted.is_some();
+    let may_have_been_meant = |sidecar: &&Sidecar<'_>| {
+        !matches!(sidecar.config, Config::Opaque) && unmounted.is_none_or(|stored| sidecar.mounts(&stored.config_map))
+    };
+    let unconfigured: Vec<_> = nameless.iter().copied().filter(may_have_been_meant).collect();
     let meant = plugins
         .known()
         .filter(|(_, stored)| stored.plugin.is_meant_by(name))
         .max_by_key(|(_, stored)| stored.plugin.name.len());
     Ok(Some(match meant {
         Some((sidecar, stored)) if !is_stored_unmounted => misnamed(demand, name, sidecar, stored),
+        _ if !unconfigured.is_empty() => down(demand, name, &unconfigured),
         _ if nameless.is_empty() || is_stored_unmounted => sidecar_missing::fault(exam, plugins, demand)?,
         _ if may_have_declined && mentions_dials => demand.fault(declined(demand, &nameless)),
         _ if demand.symptom == Symptom::DeadSocket => down(demand, name, &nameless),
@@ -180,8 +189,7 @@ fn misnamed(demand: &Demand<'_>, name: &str, sidecar: &Sidecar<'_>, stored: &Sto
         .evidence(reason)
         .related([stored.config_map.clone()])
         .fix(Fix::new(format!("Set plugin.name to {served} wherever the app is declared; or change spec.version to suit, and restart the repo-server.")));
-    let cannot_start = (!stored.plugin.faults.is_empty()).then(|| sidecar.part());
-    demand.fault(finding).explained_by([cannot_start.unwrap_or_else(|| stored.part())])
+    demand.fault(finding).explained_by([stored.part()])
 }
 
 fn down(demand: &Demand<'_>, name: &str, sidecars: &[&Sidecar<'_>]) -> Fault {
@@ -206,7 +214,7 @@ fn down(demand: &Demand<'_>, name: &str, sidecars: &[&Sidecar<'_>]) -> Fault {
 }
 
 impl Demand<'_> {
-    pub(super) fn first(&self) -> argo_model::ObjectRef {
+    pub(super) fn first(&self) -> ObjectRef {
         self.apps.first().map(|app| app.reference()).unwrap_or_default()
     }
 

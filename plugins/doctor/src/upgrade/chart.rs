@@ -7,8 +7,10 @@ use argo_report::Fix;
 use semver::Version;
 
 use super::{Route, context_flag, version_word};
+use crate::component::Component;
 use crate::exam::Exam;
 use crate::helm::{self as records, Release};
+use crate::method::is_tillers;
 
 const CHART: &str = "argo-cd";
 const REPOSITORY: &str = "https://argoproj.github.io/argo-helm";
@@ -83,7 +85,7 @@ pub(super) fn release(exam: &Exam<'_>, release: Release<'_>, target: Option<&Ver
 }
 
 pub(super) fn after_tiller(exam: &Exam<'_>, target: Option<&Version>) -> Route {
-    let meta = exam.components().unwrap_or_default().first().map(|component| component.meta());
+    let meta = exam.components().unwrap_or_default().iter().map(Component::meta).find(|meta| is_tillers(meta));
     let (name, namespace) = (shell_quote(meta.map_or("argocd", tillers_release)), shell_quote(exam.home()));
     let release = format!("{name} {} -n {namespace} -f {VALUES}", upstream(target));
     let adopt = format!("kubectl argo-adopt{} --release {name} -n {namespace} -f -", context_flag(exam, "--context"));

@@ -41,11 +41,7 @@ impl PluginConfig {
         let spec = &config["spec"];
         Self {
             name: config["metadata"]["name"].as_str().unwrap_or_default().to_owned(),
-            version: match &spec["version"] {
-                Value::String(version) if !version.is_empty() => Some(version.clone()),
-                Value::Number(version) => Some(version.to_string()),
-                _ => None,
-            },
+            version: spec["version"].as_str().filter(|version| !version.is_empty()).map(str::to_owned),
             discovery: discovery(&spec["discover"]),
             faults: faults(&config),
             repeated_keys: repeated_keys(text),
@@ -90,7 +86,7 @@ fn faults(config: &Value) -> Vec<String> {
         faults.push("metadata.name is not set to a string".to_owned());
     }
     if !matches!(at("spec.version"), Value::Null | Value::String(_)) {
-        faults.push("spec.version is not a string: it needs quotes".to_owned());
+        faults.push("spec.version needs quotes, or it is not a string".to_owned());
     }
     let generate = at("spec.generate.command");
     if generate.is_null() || generate.as_array().is_some_and(Vec::is_empty) {
@@ -167,7 +163,7 @@ mod tests {
     #[test]
     fn what_stops_the_sidecar_is_a_fault() {
         for (spec, fault) in [
-            ("  {version: 1.0, generate: {command: [a]}}", "spec.version is not a string: it needs quotes"),
+            ("  {version: 1.0, generate: {command: [a]}}", "spec.version needs quotes, or it is not a string"),
             ("  {generate: {args: [a]}}", "spec.generate.command is not set"),
             ("  {generate: {command: sops -d a}}", "spec.generate.command is not a list of strings"),
             ("  {generate: {command: [a]}, init: {command: [sleep, 1]}}", "spec.init.command is not a list of strings"),

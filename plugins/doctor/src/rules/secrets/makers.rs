@@ -13,6 +13,9 @@ use crate::remedy;
 /// Kinds whose controllers make a Secret, by default of the same name.
 const GENERATORS: &[&str] = &["ExternalSecret", "SealedSecret", "SopsSecret", "VaultStaticSecret"];
 
+/// When the whole fleet fails, a longer list of guesses would only slow the survey down.
+const MOST_SUSPECTS: usize = 20;
+
 /// How an app is tied to a Secret, the surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Tie<'a> {
@@ -70,7 +73,7 @@ impl<'a> Makers<'a> {
         }
         let deploys_there = |app: &Application| app.spec.destination.namespace == secret.namespace;
         let guess = |tie, apps: &[&'a Application], fits: &dyn Fn(&Application) -> bool| {
-            let apps: Vec<_> = apps.iter().copied().filter(|app| fits(app)).collect();
+            let apps: Vec<_> = apps.iter().copied().filter(|app| fits(app)).take(MOST_SUSPECTS).collect();
             (!apps.is_empty()).then_some(Trace { tie, apps })
         };
         guess(Tie::FailsInNamespace, &self.failing, &deploys_there)
@@ -113,11 +116,11 @@ impl Trace<'_> {
     pub(super) fn verdict(&self) -> String {
         let apps = text::list(self.apps.iter().map(|app| &app.metadata.name), 3);
         match self.tie {
-            Tie::Listed | Tie::InLastSync => format!("{apps} should make it"),
-            Tie::Pruned => format!("{apps} pruned it"),
+            Tie::Listed | Tie::InLastSync => format!("the app {apps} should make it"),
+            Tie::Pruned => format!("the app {apps} pruned it"),
             Tie::Generator(kind) => format!("the {kind} that {apps} deploys has not made it"),
-            _ if self.apps.len() == 1 => format!("as a guess, {apps} should make it"),
-            _ => format!("as a guess, one of {apps} should make it"),
+            _ if self.apps.len() == 1 => format!("as a guess, the app {apps} should make it"),
+            _ => format!("as a guess, one of the apps {apps} should make it"),
         }
     }
 
