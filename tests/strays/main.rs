@@ -1,6 +1,7 @@
 //! `kubectl argo-strays`, end to end.
 
 mod moving;
+mod remote;
 mod removing;
 mod rules;
 mod stage;
