@@ -1,14 +1,18 @@
 //! The command line that every plugin shares: flags, input, output, consent and exit codes.
 
+mod complete;
 mod consent;
 mod exit;
 mod flags;
 mod input;
 mod invocation;
+mod links;
 mod output;
+mod persona;
 mod plugin;
 mod remedy;
 mod session;
+mod setup;
 
 pub use exit::Exit;
 pub use flags::{ChangeFlags, parse_duration};

@@ -1,7 +1,6 @@
 //! What makes a plugin, and the `main` that runs one.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
@@ -14,7 +13,9 @@ use crate::flags::CommonFlags;
 use crate::input::Files;
 use crate::invocation::Invocation;
 use crate::output::Output;
-use crate::{Exit, Session};
+use crate::persona::Persona;
+use crate::setup::SetupFlags;
+use crate::{Exit, Session, complete};
 
 /// One plugin. The implementing type is its own flags.
 pub trait Plugin: Args {
@@ -40,7 +41,8 @@ pub fn command<P: Plugin>(program: &str) -> Command {
         .map(|(what, arguments)| format!("\n  # {what}\n  {}\n", format!("{program} {arguments}").trim_end()))
         .collect();
     let exits = "Exit codes: 0 nothing found, 1 something found or refused, 2 the run failed, 3 nothing found but not all could be read.";
-    CommonFlags::augment_args(P::augment_args(Command::new(format!("kubectl-argo_{}", P::NAME))))
+    let own = P::augment_args(Command::new(format!("{}{}", Persona::Kubectl.prefix(), P::NAME)));
+    SetupFlags::augment_args(CommonFlags::augment_args(own))
         .mut_args(|flag| {
             let is_for_files = ["files", "with_cluster", "capture"].contains(&flag.get_id().as_str());
             if is_for_files && !P::TAKES_FILES { flag.hide(true) } else { flag }
@@ -70,20 +72,23 @@ pub fn main<P: Plugin>() -> ExitCode {
 }
 
 fn run<P: Plugin>(mut arguments: Vec<OsString>) -> anyhow::Result<Exit> {
-    let file_name =
-        arguments.first().and_then(|path| Path::new(path).file_name()).unwrap_or_default().to_string_lossy();
-    let program = if file_name.starts_with("argocd-") {
-        format!("argocd {}", P::NAME)
-    } else {
-        format!("kubectl argo-{}", P::NAME)
-    };
+    let persona = arguments.first().map_or(Persona::Kubectl, |path| Persona::of(path));
+    let program = persona.spell(P::NAME);
     let catalogue = Catalogue(P::CODES);
+    if persona == Persona::Completer {
+        let words: Vec<_> = arguments.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        complete::print(command::<P>(&program), catalogue, &words);
+        return Ok(Exit::Clean);
+    }
     // `--describe` needs none of the arguments that the plugin otherwise requires.
     let lenient = command::<P>(&program).ignore_errors(true).try_get_matches_from(&arguments);
     if let Some(code) = lenient.ok().and_then(|matches| matches.get_one::<String>("describe").cloned()) {
         return describe(catalogue, &code);
     }
     let (mut matches, mut session) = parse::<P>(&program, &arguments)?;
+    if let Some(exit) = SetupFlags::from_arg_matches(&matches)?.run(|| command::<P>(&program))? {
+        return Ok(exit);
+    }
     if !P::TAKES_FILES && (!session.paths().is_empty() || session.flags.input.capture.is_some()) {
         bail!("{program} takes neither -f nor --capture; give its file as an argument, as --help shows");
     }
@@ -102,12 +107,13 @@ fn run<P: Plugin>(mut arguments: Vec<OsString>) -> anyhow::Result<Exit> {
     }
     session.flags.output.ignore.iter().try_for_each(|code| entry(catalogue, code).map(drop))?;
     session.flags.input.capture.iter().try_for_each(|path| Capture::check_destination(path))?;
+    persona.check(&session)?;
     let plugin = P::from_arg_matches(&matches)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
     let exit = runtime.block_on(plugin.run(&session));
     // A name lookup that never returns must not hold the process.
     runtime.shutdown_background();
-    exit
+    exit.inspect(|&exit| persona.warn_of_trailer(&session, exit))
 }
 
 fn parse<P: Plugin>(program: &str, arguments: &[OsString]) -> anyhow::Result<(ArgMatches, Session)> {

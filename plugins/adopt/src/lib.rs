@@ -25,7 +25,7 @@ use crate::release::Release;
 #[derive(clap::Args)]
 pub struct Adopt {
     /// The Helm release that is to own the objects; -n is its namespace
-    #[arg(long, value_name = "NAME", value_parser = release::parse_name)]
+    #[arg(long, value_name = "RELEASE", value_parser = release::parse_name)]
     release: Option<String>,
     /// Leave this object alone; repeatable
     #[arg(long, value_name = "KIND/NAME")]

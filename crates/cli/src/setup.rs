@@ -1,0 +1,35 @@
+//! The flags that set the plugins up, and do nothing else.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::{Args, Command};
+use clap_complete::Shell;
+
+use crate::{Exit, links};
+
+#[derive(Args)]
+#[command(next_help_heading = "Setup")]
+pub(crate) struct SetupFlags {
+    /// Link every plugin of the suite for kubectl's TAB completion and for argocd [default: ~/.local/bin]
+    #[arg(long, value_name = "FOLDER", exclusive = true)]
+    install_links: Option<Option<PathBuf>>,
+    /// Print a completion script for running this binary without kubectl
+    #[arg(long, value_name = "SHELL", value_enum, exclusive = true, hide_short_help = true)]
+    completion_script: Option<Shell>,
+}
+
+impl SetupFlags {
+    /// Does what was asked, if anything was.
+    pub(crate) fn run(self, command: impl FnOnce() -> Command) -> anyhow::Result<Option<Exit>> {
+        if let Some(folder) = self.install_links {
+            return links::install(folder).map(Some);
+        }
+        let Some(shell) = self.completion_script else { return Ok(None) };
+        let (mut command, mut script) = (command(), Vec::new());
+        let binary = command.get_name().to_owned();
+        clap_complete::generate(shell, &mut command, binary, &mut script);
+        std::io::stdout().write_all(&script)?;
+        Ok(Some(Exit::Clean))
+    }
+}
