@@ -1,6 +1,7 @@
 //! Whether a plan may run.
 
 use std::collections::{BTreeSet, HashMap};
+use std::io::Write;
 
 use argo_plan::{Plan, Risk, Step};
 
@@ -57,6 +58,7 @@ impl<'a> Consent<'a> {
             return Ok(Verdict::Lacking(self.arguments_for(plan)));
         } else {
             let risks = unallowed.iter().map(|risk| format!("It {}. Allow `{risk}`?", risk.meaning()));
+            let _ = writeln!(std::io::stderr());
             for question in ["Apply this plan?".to_owned()].into_iter().chain(risks) {
                 if !ask(&question)? {
                     return Ok(Verdict::Declined);

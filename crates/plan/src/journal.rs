@@ -76,7 +76,8 @@ pub struct Journal {
     saved_path: PathBuf,
     saved: Option<File>,
     writes: usize,
-    is_reversible: bool,
+    /// The writes that `--undo` would reverse.
+    reversible: usize,
 }
 
 impl Journal {
@@ -96,7 +97,7 @@ impl Journal {
             saved_copies: saved_path.clone(),
         };
         append(&mut file, &path, &header)?;
-        Ok(Self { path, file, saved_path, saved: None, writes: 0, is_reversible: false })
+        Ok(Self { path, file, saved_path, saved: None, writes: 0, reversible: 0 })
     }
 
     /// Where it is.
@@ -111,7 +112,7 @@ impl Journal {
 
     /// Whether `--undo` would have anything to do.
     pub fn is_reversible(&self) -> bool {
-        self.is_reversible
+        self.reversible > 0
     }
 
     pub(crate) fn record(&mut self, record: &Record) -> anyhow::Result<()> {
@@ -122,7 +123,9 @@ impl Journal {
     pub(crate) fn begin(&mut self, step: &Step, undo: Reversal, copy: Option<Value>) -> anyhow::Result<usize> {
         let id = self.writes;
         self.writes += 1;
-        self.is_reversible |= matches!(&undo, Reversal::Steps(steps) if !steps.is_empty());
+        self.reversible += usize::from(matches!(&undo, Reversal::Steps(steps) if !steps.is_empty()));
+        // Such a step puts back what an earlier one changed.
+        self.reversible = self.reversible.saturating_sub(usize::from(step.always));
         let (undo, steps) = match undo {
             Reversal::Steps(steps) if steps.iter().any(|step| step.private) => (Reversal::Saved, steps),
             public => (public, Vec::new()),

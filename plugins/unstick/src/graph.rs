@@ -83,11 +83,21 @@ impl<'a> Graph<'a> {
         found
     }
 
-    /// Those of some vertices that nothing waits for; in a closed cycle, the one that was found first.
+    /// The fewest of some vertices from which the rest are reached: those that nothing waits for, and one of each
+    /// cycle that nothing leads into.
     pub(crate) fn tops(&self, positions: &BTreeSet<usize>) -> Vec<usize> {
-        let tops: Vec<_> =
-            positions.iter().copied().filter(|&position| self.vertex(position).waiters.is_empty()).collect();
-        if tops.is_empty() { positions.first().copied().into_iter().collect() } else { tops }
+        let unawaited = positions.iter().filter(|&&position| self.vertex(position).waiters.is_empty());
+        let (mut tops, mut reached) = (Vec::new(), BTreeSet::new());
+        for &candidate in unawaited.chain(positions) {
+            tops.extend((!reached.contains(&candidate)).then_some(candidate));
+            let mut stack = vec![candidate];
+            while let Some(position) = stack.pop() {
+                if positions.contains(&position) && reached.insert(position) {
+                    stack.extend(&self.vertex(position).waits_for);
+                }
+            }
+        }
+        tops
     }
 
     fn insert(&mut self, node: Node<'a>) -> usize {

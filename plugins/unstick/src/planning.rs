@@ -66,11 +66,8 @@ fn ends_cascade(step: &Step) -> bool {
 fn resume(case: &Case<'_>, node: &Node<'_>) -> Read<Option<Step>> {
     let Some(app) = case.snapshot.get::<Application>(&node.meta.namespace, &node.meta.name)? else { return Ok(None) };
     let doomed = if app.cascades() { Inventory::of(case, app)?.at_stake() } else { Vec::new() };
-    let mut step = Step::refresh(node.target());
-    if !doomed.is_empty() {
-        step.summary += ", which then goes on to delete:";
-    }
-    Ok(Some(step.at_stake(doomed)))
+    let doomed = doomed.into_iter().map(|resource| format!("then deleted: {resource}"));
+    Ok(Some(Step::refresh(node.target()).at_stake(doomed)))
 }
 
 /// Dry-runs one write for each kind and namespace. Sets a dead webhook aside around the plan, and refuses on a denial.

@@ -50,10 +50,7 @@ fn judge<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
         let step = Step::remove_finalizer(node.target(), finalizer);
         Remedy::resuming(
             summary,
-            [step.risk(
-                Risk::SkipCleanup,
-                [format!("what {finalizer} stands for: anything that {node} made outside the cluster may stay")],
-            )],
+            [step.risk(Risk::SkipCleanup, [format!("whatever {node} made outside the cluster may stay")])],
         )
     };
     let added_by = node

@@ -1,6 +1,6 @@
 //! The cascade: the Application's resources are deleted wave by wave, highest first.
 
-use argo_model::{Timestamp, names, text};
+use argo_model::{SignedDuration, Timestamp, names, text};
 use argo_plan::{Change, Risk, Step, annotation_path};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
@@ -13,6 +13,9 @@ use crate::rules::denial;
 
 const CONFIRMATION_PENDING: Code = Code::error("confirmation-pending");
 
+/// By then the controller has tried the first wave.
+const FIRST_ATTEMPT: SignedDuration = SignedDuration::from_secs(10);
+
 pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
     let Deletion { case, app, .. } = deletion;
     if !app.cascades() {
@@ -22,14 +25,16 @@ pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
     // The controller waits for any marked object that is terminating, even one that it would have spared.
     let mut holds = hold::waits_for(inventory.live.iter().map(|resource| resource.node.clone()));
     holds.extend(unconfirmed(deletion, &inventory).map(Hold::from));
-    if let (true, Some(error)) = (holds.is_empty(), deletion.error()) {
+    // A comparison can overwrite the DeletionError, so a cascade that is not moving is tried even without one.
+    if holds.is_empty() && (deletion.error().is_some() || deletion.node.age() > FIRST_ATTEMPT) {
+        let error = deletion.error().map_or("", |error| &error.message);
         let wave = inventory.doomed().map(|resource| resource.entry.sync_wave).max();
         let next: Vec<_> = inventory
             .doomed()
             .filter(|resource| Some(resource.entry.sync_wave) == wave)
             .map(|resource| &resource.node)
             .collect();
-        holds.extend(denial::among(deletion.node, &next, &error.message, Some(spare))?.into_iter().map(Hold::from));
+        holds.extend(denial::among(deletion.node, &next, error, Some(spare))?.into_iter().map(Hold::from));
     }
     match inventory.gap {
         Some(gap) if holds.is_empty() => Err(gap),

@@ -3,7 +3,7 @@
 use argo_insight::Clusters;
 use argo_model::KindView;
 use argo_model::application::SyncStatus;
-use argo_model::failure::Failure;
+use argo_model::failure::{Failure, Message};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
 
@@ -14,8 +14,9 @@ const CLUSTER_UNREACHABLE: Code = Code::error("cluster-unreachable");
 
 pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
     let Deletion { case, node, app, install } = deletion;
-    let Some(error) =
-        deletion.error().filter(|error| matches!(Failure::of(&error.message), Failure::ClusterUnreachable { .. }))
+    // A comparison can overwrite the DeletionError, but it fails in the same words.
+    let mut errors = deletion.error().into_iter().chain(&app.status.conditions);
+    let Some(error) = errors.find(|error| matches!(Failure::of(&error.message), Failure::ClusterUnreachable { .. }))
     else {
         return Ok(Vec::new());
     };
@@ -33,7 +34,7 @@ pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
     let secret = clusters.and_then(|clusters| clusters.find(destination)).map(KindView::reference);
     let summary = format!("Argo CD cannot reach the cluster {destination}, so it cannot delete anything there.");
     let finding = Finding::new(CLUSTER_UNREACHABLE, node.reference(), summary)
-        .evidence(format!("DeletionError: {}", error.message))
+        .evidence(format!("{}: {}", error.kind, Message::parse(&error.message).detail))
         .facts(secret.as_ref().map(|secret| {
             format!("It is still registered, in {secret}. Deleting that would break its live Applications too.")
         }))
