@@ -134,7 +134,10 @@ fn a_declared_stray_is_left_to_git() {
 fn a_project_a_set_and_a_new_app_move_together_and_deploy_nothing() {
     let lab = lab();
     lab.namespace("tenant");
-    let object = |kind: &str, spec| json!({"apiVersion": "argoproj.io/v1alpha1", "kind": kind, "metadata": {"name": "tenant", "namespace": "tenant"}, "spec": spec});
+    let object = |kind: &str, spec| {
+        let metadata = json!({"name": "tenant", "namespace": "tenant"});
+        json!({"apiVersion": "argoproj.io/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec})
+    };
     lab.apply(object(
         "AppProject",
         json!({"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "tenant"}]}),

@@ -68,7 +68,9 @@ fn a_removed_set_leaves_its_applications() {
     );
     let mut app = stray(&lab.repo("generated"), "sets", "generated");
     let uid = lab.uid("sets", "applicationsets.argoproj.io/set");
-    app["metadata"]["ownerReferences"] = json!([{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": "set", "uid": uid, "controller": true}]);
+    app["metadata"]["ownerReferences"] = json!([
+        {"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": "set", "uid": uid, "controller": true},
+    ]);
     lab.apply(app);
 
     STRAYS.on(lab, "sets/set --move --yes").run().assert_exit(1).assert_says("has made 1 Application");

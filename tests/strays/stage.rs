@@ -50,7 +50,8 @@ pub(crate) fn workload(lab: &Lab, name: &str) -> Repo {
 pub(crate) fn stray(repo: &Repo, namespace: &str, name: &str) -> Value {
     let patch = json!({
         "metadata": {"namespace": namespace, "finalizers": [CASCADE]},
-        "spec": {"syncPolicy": {"automated": {"prune": true, "selfHeal": true}}, "info": [{"name": "key", "value": "NEVER-PRINT"}]},
+        "spec": {"syncPolicy": {"automated": {"prune": true, "selfHeal": true}},
+                 "info": [{"name": "key", "value": "NEVER-PRINT"}]},
     });
     repo.app(name, "app", patch)
 }
@@ -76,7 +77,8 @@ pub(crate) fn app_exists(lab: &Lab, namespace: &str, name: &str) -> bool {
 
 fn deployment(tag: &str) -> Value {
     let labels = json!({"app": "web"});
-    let pod = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": format!("example.invalid/web:{tag}")}]}});
+    let container = json!({"name": "web", "image": format!("example.invalid/web:{tag}")});
+    let pod = json!({"metadata": {"labels": labels}, "spec": {"containers": [container]}});
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"},
            "spec": {"selector": {"matchLabels": labels}, "template": pod}})
 }
@@ -85,7 +87,8 @@ fn deployment(tag: &str) -> Value {
 fn controller_workload() -> Value {
     let labels =
         json!({"app.kubernetes.io/component": "application-controller", "app.kubernetes.io/part-of": "argocd"});
-    let pod = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "controller", "image": "example.invalid/argocd"}]}});
+    let container = json!({"name": "controller", "image": "example.invalid/argocd"});
+    let pod = json!({"metadata": {"labels": labels}, "spec": {"containers": [container]}});
     json!({"apiVersion": "apps/v1", "kind": "StatefulSet",
            "metadata": {"name": "argocd-application-controller", "namespace": "argocd", "labels": labels},
            "spec": {"selector": {"matchLabels": labels}, "template": pod}})

@@ -61,7 +61,8 @@ fn pod_of(controller: &Value, started_at: &str) -> Value {
 
 fn app(namespace: &str, name: &str, spec: Value, status: Value) -> Value {
     let metadata = json!({"name": name, "namespace": namespace, "creationTimestamp": EARLY});
-    json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec, "status": status})
+    json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application",
+           "metadata": metadata, "spec": spec, "status": status})
 }
 
 #[test]
@@ -196,7 +197,8 @@ fn a_parents_policy_says_when_it_reverts() {
         (json!({"syncPolicy": healing, "ignoreDifferences": ignored}), "Synced", false, Revert::OnNextSync),
         (json!({"syncPolicy": respecting, "ignoreDifferences": ignored}), "Synced", false, Revert::Never),
     ] {
-        let entry = json!({"group": "argoproj.io", "kind": "Application", "namespace": "argocd", "name": "child", "requiresPruning": dropped});
+        let entry = json!({"group": "argoproj.io", "kind": "Application", "namespace": "argocd", "name": "child",
+                           "requiresPruning": dropped});
         let root = app("argocd", "root", spec.clone(), json!({"sync": {"status": sync}, "resources": [entry]}));
         let reverts = read(&[root, child.clone()], |snapshot| {
             let child = find_app(snapshot, "child")?;
@@ -211,7 +213,8 @@ fn a_parents_policy_says_when_it_reverts() {
 fn a_destination_name_leads_to_the_context_given_for_its_server() {
     let secret = json!({"apiVersion": "v1", "kind": "Secret",
         "metadata": {"name": "eu", "namespace": "argocd", "labels": {names::SECRET_TYPE: "cluster"}},
-        "data": {"name": "cHJvZC1ldQ==", "config": "aHVudGVyMg=="}, "stringData": {"server": "https://eu.example.com/"}});
+        "data": {"name": "cHJvZC1ldQ==", "config": "aHVudGVyMg=="},
+        "stringData": {"server": "https://eu.example.com/"}});
     let cluster: Cluster = serde_json::from_value(secret.clone()).unwrap();
     let captured = serde_json::to_string(&cluster).unwrap();
     assert!(!captured.contains("aHVudGVyMg"));

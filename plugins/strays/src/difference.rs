@@ -112,7 +112,8 @@ mod tests {
     #[test]
     fn paths_are_named_and_only_harmless_values_shown() {
         let stray = json!({
-            "sources": [{"targetRevision": "release", "helm": {"parameters": [{"name": "password", "value": "hunter2"}]}}],
+            "sources": [{"targetRevision": "release",
+                         "helm": {"parameters": [{"name": "password", "value": "hunter2"}]}}],
             "syncPolicy": {"automated": {}, "syncOptions": []},
         });
         let other = json!({

@@ -47,7 +47,10 @@ impl Held {
 mod tests {
     use super::*;
 
-    const VERSION_1: &str = r#"{"version":1,"from":"shop","uid":"u","instance":"shop_web","finalizers":["f"],"automated":{"prune":true},"revisions":["c"]}"#;
+    const VERSION_1: &str = concat!(
+        r#"{"version":1,"from":"shop","uid":"u","instance":"shop_web","#,
+        r#""finalizers":["f"],"automated":{"prune":true},"revisions":["c"]}"#
+    );
 
     fn read(annotation: &str) -> Option<Held> {
         Held::on(&Meta { annotations: [(ANNOTATION.into(), annotation.into())].into(), ..Meta::default() })

@@ -30,7 +30,9 @@ pub(super) fn plan(scene: &Scene<'_>, applied: &[Step], elapsed: Duration, analy
         let entries =
             copy.status.resources.iter().filter(|_| held.revisions.is_empty() && held.instance != reference.name);
         let left = Resources::marked_by(scene.snapshot, install, copy, &held.instance, entries)?;
-        let has_marked = || applied.iter().any(|step| step.target.reference() != reference && step.if_present);
+        let has_marked = || {
+            applied.iter().any(|step| matches!(step.action, Action::Patch(_)) && step.target.reference() != reference)
+        };
         if !left.marked.is_empty() {
             let marks = left
                 .marked

@@ -189,7 +189,8 @@ fn unready(app: &Application, install: &Install<'_>, has_project: bool) -> Optio
     let (object, project, home) = (app.reference(), app.spec.project_name(), &install.home);
     if !has_project {
         let reason = format!(
-            "{object} needs the project {project}, which is not in {home}. Move or create that first, or correct spec.project."
+            "{object} needs the project {project}, which is not in {home}. \
+             Move or create that first, or correct spec.project."
         );
         return Some(Fix::new(reason));
     }

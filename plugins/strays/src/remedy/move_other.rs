@@ -85,15 +85,19 @@ pub(super) fn set(
     let original = Original::read(scene.snapshot, &kinds::APPLICATION_SET, &set.metadata)?;
     let generated = generated?.len();
     if generated > 0 {
-        plan.refuse(Fix::new(format!(
-            "{reference} has made {}, which a copy would make again and fight over. Remove the set, move them, and then \
-             create the set in {}, where it adopts them.",
-            count(generated, "Application"),
-            install.home
-        )).command(command(&reference, "--remove")));
+        plan.refuse(
+            Fix::new(format!(
+                "{reference} has made {}, which a copy would make again and fight over. Remove the set, move them, \
+             and then create the set in {}, where it adopts them.",
+                count(generated, "Application"),
+                install.home
+            ))
+            .command(command(&reference, "--remove")),
+        );
     } else if original.patches_automated {
         plan.refuse(Fix::new(format!(
-            "The templatePatch of {reference} sets auto-sync, so a copy could deploy at once. Review it, and apply it in {} yourself.",
+            "The templatePatch of {reference} sets auto-sync, so a copy could deploy at once. \
+             Review it, and apply it in {} yourself.",
             install.home
         )));
     } else if relocate(scene, set, install, vec![Change::clear(TEMPLATE_AUTOMATED)], Vec::new(), arriving, plan)?

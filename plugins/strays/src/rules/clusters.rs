@@ -90,11 +90,16 @@ fn finding(
         format!("No cluster Secret in {home} has that {field}. Near it: {}.", list(near, 3))
     };
     let is_guess = scene.is_files_only() && complaint(first).is_none() && !is_disabled(install, first);
-    Ok(Some(Finding::new(CLUSTER_NOT_REGISTERED, first.reference(), summary)
-    .severity(if is_guess { Severity::Warning } else { Severity::Error }).likely_if(is_guess)
+    Ok(Some(
+        Finding::new(CLUSTER_NOT_REGISTERED, first.reference(), summary)
+            .severity(if is_guess { Severity::Warning } else { Severity::Error })
+            .likely_if(is_guess)
             .evidence(cause)
             .facts(portraits(scene, apps, Fate::Abandoned)?)
             .related(references(apps))
-            .fix(Fix::new(format!("Correct spec.destination.{field}, or register the cluster with `argocd cluster add`. Auto-sync then starts."))),
+            .fix(Fix::new(format!(
+                "Correct spec.destination.{field}, or register the cluster with `argocd cluster add`. \
+                 Auto-sync then starts."
+            ))),
     ))
 }

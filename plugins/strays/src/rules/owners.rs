@@ -115,7 +115,7 @@ fn parent_missing(scene: &Scene<'_>, parent: ObjectRef, children: &[Child<'_>]) 
     let finding = about(PARENT_MISSING, children, summary)?.likely_if(scene.is_files_only());
     let finding = if parent.is(&kinds::APPLICATION_SET) {
         finding
-            .evidence("An ownerReference names it, so the garbage collector will delete the child, and a finalizer its workload.")
+            .evidence("An ownerReference names it, so the child will be garbage-collected, and may cascade.")
             .fix(Fix::new("To keep the child, remove metadata.ownerReferences from it now."))
     } else {
         finding

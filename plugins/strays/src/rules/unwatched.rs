@@ -166,7 +166,8 @@ fn settings(scene: &Scene<'_>, install: &Install<'_>, namespace: &str) -> Vec<St
     if scene.is_files_only() && !install.applications.is_known {
         let is = if install.basis == Basis::Assumed { "is taken to be" } else { "is" };
         return vec![format!(
-            "Argo CD {is} in {}, and the files do not say what else it watches. Pass --with-cluster or --argocd-namespace.",
+            "Argo CD {is} in {}, and the files do not say what else it watches. \
+             Pass --with-cluster or --argocd-namespace.",
             install.home
         )];
     }
