@@ -43,7 +43,7 @@ type Entries = BTreeMap<String, String>;
 /// The documents of a YAML stream.
 pub(crate) struct Documents<'a> {
     parser: Parser<'a, StrInput<'a>>,
-    lines_before: usize,
+    section: Section<'a>,
     /// The line of the latest event.
     line: usize,
     anchors: HashMap<usize, String>,
@@ -56,7 +56,7 @@ impl<'a> Documents<'a> {
         options.emit_comments = false;
         Self {
             parser: Parser::new_from_str_with_options(section.text, options),
-            lines_before: section.lines_before,
+            section,
             line: section.lines_before + 1,
             anchors: HashMap::new(),
             alias_bytes: 0,
@@ -83,7 +83,7 @@ impl<'a> Documents<'a> {
     fn next_event(&mut self) -> Result<Event<'a>, Fault> {
         let Some(next) = self.parser.next_event() else { return Ok(Event::StreamEnd) };
         let (event, span) = next.map_err(|error| self.syntax_fault(&error))?;
-        self.line = self.lines_before + span.start.line();
+        self.line = self.section.lines_before + span.start.line();
         Ok(event)
     }
 
@@ -191,8 +191,15 @@ impl<'a> Documents<'a> {
     }
 
     fn syntax_fault(&self, error: &ScanError) -> Fault {
-        let line = self.lines_before + error.marker().line();
+        let line = self.section.lines_before + error.marker().line();
+        // Both come from copying out of a web page. A key that runs on is noticed only on the next line.
+        let mut near =
+            self.section.text.lines().take(error.marker().line()).skip(error.marker().line().saturating_sub(2));
         let cause = match error.kind() {
+            _ if near.clone().any(|line| line.starts_with("```")) => "a Markdown fence; remove it".to_owned(),
+            _ if near.any(|line| line.contains('\u{a0}')) => {
+                "a no-break space here or just above; use plain spaces".to_owned()
+            }
             ErrorKind::RecursionLimitExceeded => return Fault::too_deep(line),
             // The parser's own message would quote the character.
             ErrorKind::UnexpectedCharacter { .. } => "unexpected character".to_owned(),
