@@ -49,5 +49,6 @@ fn routes_that_leave_the_host_to_the_router_do_not_collide() {
 #[test]
 fn a_numbered_port_is_the_containers() {
     assert_findings(&[service("shop"), shop().with("spec/port/targetPort", 8080)], &[]);
+    assert_findings(&[service("shop"), shop().with("spec/port/targetPort", "8080")], &[]);
     assert_findings(&[service("shop"), shop().with("spec/port/targetPort", 80)], &["error backend-missing shop"]);
 }

@@ -81,6 +81,10 @@ impl Edge {
             "\n%{http_code}",
             &format!("https://{place}"),
         ]);
+        // The server takes HTTP/2 only as gRPC.
+        if place.starts_with("h2c.") {
+            curl.args(["--header", "Content-Type: application/grpc", "--data", ""]);
+        }
         let output = Output::of(&mut curl, "").stdout;
         let (body, status) = output.rsplit_once('\n').expect("a status");
         (status.to_owned(), body.to_owned())

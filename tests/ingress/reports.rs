@@ -172,3 +172,9 @@ fn a_malformed_route_is_named_and_is_no_all_clear() {
     let broken = ingress("a", "nginx", "x.test/", "a").with("spec/rules", "none");
     offline(&[broken], "").run().assert_exit(2).assert_says("Ingress web/a at <stdin>:1 cannot be read: spec.rules");
 }
+
+#[test]
+fn an_ingress_of_a_removed_version_is_no_all_clear() {
+    let old = ingress("a", "nginx", "x.test/", "a").with("apiVersion", "extensions/v1beta1");
+    offline(&[old], "").run().assert_exit(3).assert_says("use networking.k8s.io/v1");
+}

@@ -1,9 +1,11 @@
 //! Runs everything over one snapshot, and narrows the report to what was asked.
 
+use std::collections::HashSet;
+
 use anyhow::bail;
 use argo_model::text;
 use argo_report::Diagnosis;
-use argo_snapshot::{Hints, Snapshot};
+use argo_snapshot::{Cause, Gap, Hints, Snapshot};
 
 use crate::edges::{self, Edge};
 use crate::inventory::Inventory;
@@ -35,7 +37,7 @@ impl Question {
 pub(crate) fn analyse(snapshot: Snapshot<'_>, question: &Question) -> anyhow::Result<Diagnosis> {
     let inventory = Inventory::read(snapshot)?;
     if let (Some(gap), None) = (&inventory.ingresses.gap, inventory.route_sources().next())
-        && gap.cause == argo_snapshot::Cause::Failed
+        && gap.cause == Cause::Failed
     {
         return Err(gap.clone().into());
     }
@@ -52,6 +54,12 @@ pub(crate) fn analyse(snapshot: Snapshot<'_>, question: &Question) -> anyhow::Re
     let mut diagnosis = Diagnosis::default();
     for (check, gap) in inventory.gaps() {
         diagnosis.skip(check, gap);
+    }
+    for old in snapshot.declared().filter(|object| object.kind == "Ingress" && object.version() == "v1beta1") {
+        diagnosis.skip(
+            old.to_string(),
+            &Gap::failed("v1beta1 was removed in Kubernetes 1.22, and is not read; use networking.k8s.io/v1"),
+        );
     }
     for (_, check, gap) in problems.skipped.iter().filter(|(host, ..)| is_asked_host(host)) {
         diagnosis.skip(check, gap);
@@ -96,8 +104,8 @@ fn no_such_host(edges: &[Edge<'_>], host: &str) -> String {
 
 fn all_clear(hints: &Hints, routes: &[&Route<'_>], hidden: usize) -> String {
     let selected = || routes.iter().filter(|route| is_selected(hints, route.source));
-    let hosts: std::collections::HashSet<_> = selected().map(|route| &route.matcher.host).collect();
-    let objects: std::collections::HashSet<_> = selected().map(|route| std::ptr::from_ref(route.source.meta)).collect();
+    let hosts: HashSet<_> = selected().map(|route| &route.matcher.host).collect();
+    let objects: HashSet<_> = selected().map(|route| std::ptr::from_ref(route.source.meta)).collect();
     let verdict = match objects.len() {
         0 => "There is no route to check.".to_owned(),
         count => format!(

@@ -131,8 +131,9 @@ fn route_of<'a>(inventory: &Inventory<'a>, route: Claimant<'a>) -> Route<'a> {
 
 /// A Route names a Service's port, but numbers the container's.
 fn backend_of<'a>(inventory: &Inventory<'a>, route: Claimant<'a>, name: &'a str) -> Backend<'a> {
-    let mut backend =
-        Backend::new(inventory, &route.view.metadata.namespace, name, route.spec.port.target_port.clone());
+    // The router compares them as text, so a number may be quoted.
+    let port = route.spec.port.target_port.clone().map(|port| port.to_string().parse().map_or(port, Port::Number));
+    let mut backend = Backend::new(inventory, &route.view.metadata.namespace, name, port);
     if let (Some(service), Some(number @ Port::Number(_))) = (backend.service(), &backend.port) {
         let ports = &service.view.spec.ports;
         backend.target = match ports.iter().find(|port| port.target() == *number) {

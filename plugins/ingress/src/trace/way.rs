@@ -290,9 +290,10 @@ fn at_server<'a>(
             (Verdict::Answered, "argocd-server redirects to HTTPS.".to_owned())
         }
         (Some(fault), _) => (Verdict::Breaks, format!("visitors get {}.", fault.effect)),
-        (None, _) if sent.is_grpc() => {
-            (Verdict::Arrives, "the CLI reaches argocd-server; a browser may get 502.".to_owned())
-        }
+        (None, _) if sent.is_grpc() => (
+            Verdict::Arrives,
+            "the CLI reaches argocd-server; a browser gets an error, since only gRPC is taken that way.".to_owned(),
+        ),
         (None, Some(path)) if !subpath::is_served(server, path) => (
             Verdict::Breaks,
             format!("argocd-server answers 404, because {path} is not under its root path, {}.", server.root()),
