@@ -95,3 +95,24 @@ fn a_kustomized_parent_is_searched_for_the_old_revision() {
     let reverted = move_to_main(lab, &repo).args("--yes --no-remote").json().assert_exit(1);
     assert_eq!(reverted.json()["outcome"]["remaining"][0]["code"], "still-on-old-revision", "{reverted}");
 }
+
+#[test]
+fn a_value_is_found_in_an_application_that_is_not_itself_on_the_old_revision() {
+    let lab = Lab::shared();
+    let repo = lab.repo("tag");
+    repo.put("chart/Chart.yaml", CHART).push("main");
+    let parameters = |value| json!([{"name": "revision", "value": value}]);
+    for (name, value) in [("tag-old", "old"), ("tag-other", "older")] {
+        lab.apply(repo.app(name, "chart", json!({"spec": {"source": {"helm": {"parameters": parameters(value)}}}})));
+    }
+    lab.await_synced("tag-old");
+    let live = |app| lab.app(app)["spec"]["source"]["helm"]["parameters"].clone();
+
+    let shown = move_to_main(lab, &repo).args("--yes").json().assert_exit(0);
+    assert_eq!(
+        (shown.findings(), live("tag-old")),
+        (vec!["revision-passed-down Application/tag-old".to_owned()], parameters("old"))
+    );
+    move_to_main(lab, &repo).args("--yes --include-values").run().assert_exit(0);
+    assert_eq!([live("tag-old"), live("tag-other")], [parameters("main"), parameters("older")]);
+}

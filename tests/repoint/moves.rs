@@ -38,6 +38,12 @@ fn pruning_needs_consent_and_a_missing_path_is_refused() {
         .assert_says("pruning was not previewed");
     assert!(revision(lab, "prune-db") == "old" && lab.exists("prune", "configmap/data"));
 
+    let set_prune = |prune| lab.patch_app("prune-db", json!({"spec": {"syncPolicy": {"automated": {"prune": prune}}}}));
+    set_prune(false);
+    let harmless = move_to_main(lab, &repo).args("prune-db --dry-run").json().assert_exit(0);
+    assert_eq!(harmless.findings(), ["will-repoint Application/prune-db", "would-leave-behind Application/prune-db"]);
+    set_prune(true);
+
     move_to_main(lab, &repo).args("prune-db --yes --allow delete").run().assert_exit(0);
     lab.await_gone("prune", "configmap/data");
     assert!(lab.exists("prune", "configmap/exempt"));

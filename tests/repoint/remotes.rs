@@ -63,3 +63,13 @@ fn a_url_that_is_not_a_server_address_never_reaches_git() {
     }
     assert!(!trace.exists());
 }
+
+#[test]
+fn the_users_own_ssh_runs_in_batch_mode() {
+    let folder = tempfile::tempdir().unwrap();
+    let (ssh, log) = (folder.path().join("ssh"), folder.path().join("log"));
+    std::fs::write(&ssh, "echo \"$@\" >>\"$LOG\"; exit 255").unwrap();
+    let run = audit("git@127.0.0.1:a.git").env("GIT_SSH_COMMAND", format!("sh {} -i key", ssh.display()));
+    run.env("LOG", &log).run().assert_exit(3);
+    assert!(std::fs::read_to_string(log).unwrap().lines().all(|call| call.starts_with("-i key -o BatchMode=yes")));
+}

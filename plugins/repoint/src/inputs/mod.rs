@@ -6,9 +6,11 @@ mod generated;
 mod inspection;
 mod repos;
 mod set;
+mod value_holders;
 
 pub(crate) use checkout::{Checkout, EditedFile};
 pub(crate) use contents::{Contents, Declared, Listing};
 pub(crate) use inspection::{Inspect, Inspection};
 pub(crate) use repos::{Access, Repos};
 pub(crate) use set::Set;
+pub(crate) use value_holders::ValueHolders;

@@ -16,6 +16,7 @@ use crate::moving::tree::{Tree, is_in_git, yields_manifests};
 use crate::revision::Resolution;
 
 const WOULD_PRUNE: Code = Code::error("would-prune");
+const WOULD_LEAVE_BEHIND: Code = Code::info("would-leave-behind");
 const NEVER_PRUNE: &str = "Prune=false";
 
 /// What a sync at the new revision would find.
@@ -162,26 +163,16 @@ fn loss(tree: &Tree<'_>, resource: &ObjectRef) -> String {
 
 fn finding(tree: &Tree<'_>, mover: &Mover<'_>, losses: &[String], prunes: bool, is_blocked: bool) -> Finding {
     let (app, new, resources) = (&mover.object, quoted(&tree.change.to), count(losses.len(), "resource"));
-    let (severity, summary) = match (prunes, is_blocked) {
-        (false, _) => (
-            Severity::Info,
-            format!(
-                "{new} lacks {resources} of {app}. Auto-prune is off, so only a sync with pruning deletes anything."
-            ),
-        ),
-        (true, true) => (
-            Severity::Warning,
-            format!(
-                "{new} has no manifests for {app}. Auto-sync should refuse to prune everything, and leave it OutOfSync."
-            ),
-        ),
-        (true, false) => (
-            Severity::Error,
-            format!("{app} has auto-prune on, and would at once delete {resources} that {new} lacks."),
-        ),
+    let finding = |code, summary: String| Finding::new(code, app.clone(), summary);
+    let finding = if !prunes {
+        finding(WOULD_LEAVE_BEHIND, format!("{new} lacks {resources} of {app}, which auto-sync will not delete."))
+    } else if is_blocked {
+        let summary = format!("{new} has no manifests for {app}. Auto-sync should refuse to prune everything.");
+        finding(WOULD_PRUNE, summary).severity(Severity::Warning)
+    } else {
+        finding(WOULD_PRUNE, format!("{app} has auto-prune on, and would at once delete {resources} that {new} lacks."))
     };
-    Finding::new(WOULD_PRUNE, app.clone(), summary)
-        .severity(severity)
+    finding
         .facts(at_most(losses.iter().map(|loss| format!("{loss}."))))
         .fix(Fix::new(format!("Merge the missing manifests into {new} first.")))
         .fixes(prunes.then(|| Fix::new("If they are meant to go, add --allow delete.")))
