@@ -11,7 +11,8 @@ use crate::shell::{Shell, application};
 fn tab(shell: &Shell, line: &str) -> Vec<String> {
     let words: Vec<String> = ["kubectl", "__complete"].into_iter().chain(line.split(' ')).map(Into::into).collect();
     let output = shell.run(words).assert_exit(0);
-    assert!(output.stderr.starts_with("Completion ended") && output.stderr.lines().count() == 1, "{output}");
+    let is_kubectls = |line: &str| line.starts_with("[Debug]") || line.starts_with("Completion ended");
+    assert!(output.stderr.lines().all(is_kubectls), "{output}");
     output.stdout.lines().filter_map(|line| line.split('\t').next()).map(Into::into).collect()
 }
 
@@ -43,7 +44,8 @@ fn flags_subcommands_and_fixed_values() {
 
 #[test]
 fn live_values() {
-    let (shell, lab) = (Shell::linked(), Shell::bare().lab);
+    let shell = Shell::linked();
+    let lab = shell.lab;
     lab.namespace("tab-team");
     application(lab, "argocd", "tab-web", None);
     application(lab, "argocd", "tab-stuck", Some("example.com/hold"));

@@ -26,10 +26,15 @@ impl SetupFlags {
             return links::install(folder).map(Some);
         }
         let Some(shell) = self.completion_script else { return Ok(None) };
-        let (mut command, mut script) = (command(), Vec::new());
-        let binary = command.get_name().to_owned();
-        clap_complete::generate(shell, &mut command, binary, &mut script);
-        std::io::stdout().write_all(&script)?;
+        std::io::stdout().write_all(script(shell, command()).as_bytes())?;
         Ok(Some(Exit::Clean))
     }
+}
+
+fn script(shell: Shell, mut command: Command) -> String {
+    // clap's bash script spells a dash in the binary's name in two ways, and so never reaches a subcommand's flags.
+    const STAND_IN: &str = "kubectlargoplugin";
+    let (binary, mut script) = (command.get_name().to_owned(), Vec::new());
+    clap_complete::generate(shell, &mut command, if shell == Shell::Bash { STAND_IN } else { &binary }, &mut script);
+    String::from_utf8_lossy(&script).replace(STAND_IN, &binary)
 }

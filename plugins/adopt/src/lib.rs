@@ -54,7 +54,11 @@ impl Plugin for Adopt {
         }
         session.read_as(Reading::ClusterOnly);
         let chart = Chart::new(session.take_manifests()?);
-        session.remedy(&self.change, |snapshot, stage| self.analyse(snapshot, &chart, stage)).await
+        // A capture is there to be read, so that its plan cannot run is no failure.
+        let is_offer = session.is_capture();
+        session
+            .remedy(&self.change, |snapshot, stage| Ok(Analysis { is_offer, ..self.analyse(snapshot, &chart, stage)? }))
+            .await
     }
 }
 

@@ -15,7 +15,7 @@ use super::cursor::Cursor;
 use crate::flags::SelectionFlags;
 
 /// A shell is frozen while it waits. This leaves time for kubectl and this process to start within the second.
-const PATIENCE: Duration = Duration::from_millis(750);
+const PATIENCE: Duration = Duration::from_millis(700);
 
 /// The kinds that hang in Terminating most often, besides Applications.
 const OFTEN_STUCK: [Kind; 7] = [
