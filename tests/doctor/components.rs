@@ -45,7 +45,8 @@ fn a_fix_is_helm_values_where_helm_owns_the_install_and_else_a_patch() {
     let fix = |saved: crate::saved::Saved| {
         saved.status(ended("Completed", 0)).report().finding("liveness-too-tight")["fixes"][0].clone()
     };
-    let values = "repoServer:\n  livenessProbe:\n    timeoutSeconds: 5\n  resources:\n    limits:\n      cpu: \"1000m\"\n";
+    let values =
+        "repoServer:\n  livenessProbe:\n    timeoutSeconds: 5\n  resources:\n    limits:\n      cpu: \"1000m\"\n";
     assert_eq!(fix(sound().by_helm())["snippet"], values);
     assert!(
         fix(sound())["command"]

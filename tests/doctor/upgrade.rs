@@ -68,3 +68,20 @@ fn a_pending_revision_blocks_helm() {
         ["helm-release-unfinished Secret/sh.helm.release.v1.cd.v2"]
     );
 }
+
+#[test]
+fn an_install_that_something_else_drives_gets_no_command_that_would_fight_it() {
+    let labelled = |label: &str| sound().edit("component: repo-server,", &format!("component: repo-server, {label},"));
+    for (saved, method) in [
+        (sound().edit("annotations: {}", "ownerReferences: [{kind: ArgoCD, name: cd}]"), "operator"),
+        (labelled("app.kubernetes.io/managed-by: Helm"), "rendered-chart"),
+        (labelled("helm.toolkit.fluxcd.io/name: cd").by_helm(), "helm"),
+    ] {
+        assert_eq!(saved.report().assert_exit(0).json()["install"]["method"], method);
+        let commands = commands(&saved, "--upgrade");
+        assert!(
+            commands.lines().all(|command| command.is_empty() || command.starts_with("kubectl argo-")),
+            "{commands}"
+        );
+    }
+}

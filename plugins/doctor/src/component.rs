@@ -51,6 +51,12 @@ impl<'a> Component<'a> {
         container.name == self.main.name
     }
 
+    /// The field of the Pod's `spec` that holds a container.
+    pub(crate) fn list_of(&self, container: &Container) -> &'static str {
+        let is_init = self.pod().init_containers.iter().any(|init| init.name == container.name);
+        if is_init { "initContainers" } else { "containers" }
+    }
+
     /// What a person calls it: `repo-server`, or the workload's name if it has no known role.
     pub(crate) fn title(&self) -> &str {
         if self.role == Role::Other { &self.reference.name } else { self.role.label() }

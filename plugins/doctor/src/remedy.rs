@@ -34,13 +34,12 @@ impl Change {
     ) -> Self {
         let mut entry = fields.clone();
         entry["name"] = container.name.as_str().into();
-        let is_init = component.pod().init_containers.iter().any(|init| init.name == container.name);
-        let values = match (component.is_main(container), is_init) {
-            (true, _) => fields,
-            (false, true) => json!({"initContainers": [&entry]}),
-            (false, false) => json!({"extraContainers": [&entry]}),
+        let list = component.list_of(container);
+        let values = match list {
+            _ if component.is_main(container) => fields,
+            "containers" => json!({"extraContainers": [&entry]}),
+            _ => json!({list: [&entry]}),
         };
-        let list = if is_init { "initContainers" } else { "containers" };
         Self {
             what: what.into(),
             values: json!({values_key(component.role): values}),

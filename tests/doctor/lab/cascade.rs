@@ -4,7 +4,7 @@ use argo_testkit::{Lab, LabOptions};
 use serde_json::json;
 
 use super::{configure, paste, release, report, snippet};
-use crate::saved::waiting;
+use crate::saved::{NO_SOCKET, not_found, waiting};
 use crate::{DOCTOR, first_causes};
 
 /// Makes a Pod, and writes the status that a kubelet would.
@@ -77,4 +77,29 @@ fn the_whole_cascade_is_one_cause_and_its_fix_cures_it() {
     assert_eq!(first_causes(&report(&doctor)), ["plugin-sidecar-missing"]);
     lab.delete("argocd", "configmap/argocd-cm");
     assert_eq!(first_causes(&report(&doctor)), ["plugin-sidecar-missing", "settings-missing"]);
+}
+
+#[test]
+fn victims_are_sought_in_the_cluster_that_the_app_deploys_to() {
+    let lab = Lab::own_bare();
+    let edge = lab.second(LabOptions { bare: true, audit: false });
+    release(&lab, "argocd", "");
+    waiting_pod(
+        &edge,
+        "vault",
+        "reader",
+        json!([]),
+        waiting("main", "CreateContainerConfigError", "secret \"db\" not found"),
+    );
+    let mut app = not_found("sops", NO_SOCKET);
+    app["spec"]["destination"] =
+        json!({"server": format!("https://127.0.0.1:{}", edge.port("API")), "namespace": "vault"});
+    lab.create(app);
+    let unseen = report(&DOCTOR.on(&lab, "")).assert_says("--destination-context");
+    assert_eq!(unseen.related("plugin-sidecar-missing"), ["Application/vault"]);
+
+    let renamed = edge.kubectl("config view --raw -o json").replace("\"lab\"", "\"edge\"");
+    let both = format!("{}:{}", lab.kubeconfig().display(), lab.write("edge.kubeconfig", &renamed));
+    let seen = report(&DOCTOR.on(&lab, "").env("KUBECONFIG", both));
+    assert_eq!(seen.related("plugin-sidecar-missing"), ["Application/vault", "Pod/reader", "Secret/db"]);
 }

@@ -4,7 +4,7 @@ use argo_testkit::{Lab, Run};
 use serde_json::json;
 
 use super::{CHART, paste, release, report, snippet};
-use crate::DOCTOR;
+use crate::{DOCTOR, first_causes};
 
 const REPO_SERVER: &str = "deployment/argocd-repo-server";
 
@@ -60,7 +60,7 @@ fn kubectl_apply_over_the_chart_is_undone_by_the_commands_given() {
         "mixed-install-methods Deployment/argocd-repo-server",
     ];
     assert_eq!(mixed.findings(), expected);
-    paste(lab, &mixed, "duplicate-component-container");
+    assert_eq!(first_causes(&mixed), ["mixed-install-methods"]);
     paste(lab, &mixed, "mixed-install-methods");
 
     report(&doctor).assert_exit(0);

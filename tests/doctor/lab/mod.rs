@@ -47,12 +47,14 @@ fn report(run: &Run) -> Output {
     report
 }
 
-/// Pastes the first command of a finding into a shell.
+/// Pastes a finding's commands into a shell.
 #[track_caller]
 fn paste(lab: &Lab, report: &Output, code: &str) {
     let finding = report.finding(code);
     let commands = finding["fixes"].as_array().into_iter().flatten().filter_map(|fix| fix["command"].as_str());
-    lab.run("sh", ["-c", commands.into_iter().find(|command| !command.is_empty()).expect("a command")]);
+    let script = commands.collect::<Vec<_>>().join("\n");
+    assert!(script.contains("kubectl"), "{finding}");
+    lab.run("sh", ["-ec", &script]);
 }
 
 /// The first snippet of a finding.

@@ -53,39 +53,41 @@ fn fault(exam: &Exam<'_>, component: &Component<'_>, pair @ [first, second]: [&C
     let finding = Finding::new(DUPLICATE, component.reference.clone(), summary)
         .facts(pair.map(|container| format!("{} runs {}.", container.name, container.image)));
 
-    let drifts = helm::drifts(exam);
-    let mut differences =
-        drifts.iter().filter(|drift| drift.object == component.reference).flat_map(|drift| &drift.differences);
-    let surplus = differences.find_map(|difference| match difference {
-        Difference::ContainerAdded { name } => pair.into_iter().find(|container| container.name == *name),
-        _ => None,
-    });
+    let surplus = surplus(exam, component, pair);
     let finding = match surplus {
         Some(surplus) => finding
             .evidence(format!(
                 "The Helm record has no container {}, and a Helm upgrade leaves it in place.",
                 surplus.name
             ))
-            .fix(removal(
-                format!("Delete the container {}, which the Helm record lacks:", surplus.name),
-                component,
-                surplus,
-            )),
+            .fix(Fix::new(format!("Delete the container {}:", surplus.name)).command(removal(component, surplus))),
         None => finding.fixes([[second, first], [first, second]].map(|[kept, surplus]| {
-            let summary = format!("If your chart or manifests declare {}, delete {}:", kept.name, surplus.name);
-            removal(summary, component, surplus)
+            Fix::new(format!("If your chart or manifests declare {}, delete {}:", kept.name, surplus.name))
+                .command(removal(component, surplus))
         })),
     };
-    Fault::from(finding).breaks(pair.map(|container| Part::container(component, container)))
+    Fault::from(finding)
+        .breaks(pair.map(|container| Part::container(component, container)))
+        .explained_by(surplus.map(|_| Part::SoleOwnership(component.reference.clone())))
 }
 
-fn removal(summary: String, component: &Component<'_>, container: &Container) -> Fix {
-    let is_init = component.pod().init_containers.iter().any(|init| init.name == container.name);
-    let list = if is_init { "initContainers" } else { "containers" };
-    let patch = json!({"spec": {"template": {"spec": {list: [{"name": container.name, "$patch": "delete"}]}}}});
-    Fix::new(summary).command(format!(
-        "kubectl patch {} -p {}",
-        component.reference.kubectl_arguments(),
-        shell_quote(&patch.to_string())
-    ))
+/// The one of a pair that the Helm record lacks.
+fn surplus<'a>(exam: &Exam<'_>, component: &Component<'_>, pair: [&'a Container; 2]) -> Option<&'a Container> {
+    let drift = helm::drifts(exam).iter().find(|drift| drift.object == component.reference)?;
+    pair.into_iter()
+        .find(|container| drift.differences.contains(&Difference::ContainerAdded { name: container.name.clone() }))
+}
+
+/// The commands that delete every double that the Helm record lacks.
+pub(super) fn removals(exam: &Exam<'_>) -> Vec<String> {
+    let of = |component: &Component<'_>| {
+        let surplus = doubles(component).into_iter().filter_map(|pair| surplus(exam, component, pair));
+        surplus.map(|container| removal(component, container)).collect::<Vec<_>>()
+    };
+    exam.components().unwrap_or_default().iter().flat_map(of).collect()
+}
+
+fn removal(component: &Component<'_>, container: &Container) -> String {
+    let patch = json!({"spec": {"template": {"spec": {component.list_of(container): [{"name": container.name, "$patch": "delete"}]}}}});
+    format!("kubectl patch {} -p {}", component.reference.kubectl_arguments(), shell_quote(&patch.to_string()))
 }

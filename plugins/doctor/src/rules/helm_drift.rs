@@ -11,6 +11,7 @@ use crate::component::Component;
 use crate::exam::Exam;
 use crate::helm::{self, Measured};
 use crate::remedy::{self, values_key};
+use crate::story::{Fault, Part};
 
 const DRIFT: Code = Code::warning("helm-drift");
 const MOST_FIELDS: usize = 8;
@@ -28,7 +29,8 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
         if drift.is_deleted {
             found.push(deleted(&drift.object, *revision));
         } else if !differences.is_empty() {
-            found.push(changed(exam, &drift.object, *revision, &differences, component));
+            let finding = changed(exam, &drift.object, *revision, &differences, component);
+            found.push(Fault::from(finding).explained_by([Part::SoleOwnership(drift.object.clone())]));
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ use argo_snapshot::Read;
 
 use super::{Found, duplicate_container};
 use crate::exam::Exam;
+use crate::story::{Fault, Part};
 use crate::{helm, method};
 
 const MIXED: Code = Code::warning("mixed-install-methods");
@@ -41,6 +42,7 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
         text::count(objects.len(), "object"),
         release.name
     );
+    let removals = duplicate_container::removals(exam);
     let verdict = if is_doubled {
         "That has doubled a container, which no Helm upgrade will undo."
     } else {
@@ -54,8 +56,19 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
         ))
         .evidence(verdict)
         .related(objects.iter().copied().cloned())
-        .fixes(cleanups(&objects));
-    found.push(finding);
+        .fixes(
+            (!removals.is_empty())
+                .then(|| Fix::new("Delete the containers that the Helm record lacks:").command(removals.join(" && "))),
+        )
+        .fixes(cleanups(&objects))
+        .fixes(
+            is_doubled.then(|| {
+                Fix::new("Then upgrade the release, without forcing it, to put back what else kubectl changed.")
+            }),
+        );
+    // The mark alone does not prove that kubectl made the changes that other rules find.
+    let spoiled = objects.iter().filter(|_| is_doubled).map(|object| Part::SoleOwnership((*object).clone()));
+    found.push(Fault::from(finding).breaks(spoiled));
     Ok(())
 }
 

@@ -22,6 +22,8 @@ pub(crate) enum Part {
     Container(ObjectRef, String),
     /// A key of a ConfigMap.
     PluginConfig(ObjectRef, String),
+    /// Helm's being the only tool that writes an object.
+    SoleOwnership(ObjectRef),
     /// A program that a plugin calls, by file name.
     Tool(String),
 }
