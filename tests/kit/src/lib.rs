@@ -12,6 +12,7 @@ mod lab;
 mod objects;
 mod output;
 mod plugin;
+mod schema;
 mod terminal;
 mod users;
 mod wait;

@@ -71,13 +71,17 @@ impl Output {
         [&self.stdout, &self.stderr].iter().any(|stream| unwrapped(stream).contains(&unwrapped(fragment)))
     }
 
-    /// Standard output, which must be JSON.
+    /// Standard output, which must be JSON. A plugin's report must also fit `docs/report.schema.json`.
     #[track_caller]
     pub fn json(&self) -> Value {
-        match serde_json::from_str(&self.stdout) {
-            Ok(report) => report,
+        let json: Value = match serde_json::from_str(&self.stdout) {
+            Ok(json) => json,
             Err(error) => panic!("expected JSON ({error}) from {self}"),
+        };
+        if let Some(violation) = json.get("schemaVersion").and_then(|_| crate::schema::violation(&json)) {
+            panic!("the report does not fit docs/report.schema.json: {violation}\n{self}");
         }
+        json
     }
 
     /// The findings of a JSON report, sorted, each as `code Kind/name`.
