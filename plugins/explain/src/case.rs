@@ -95,7 +95,7 @@ impl<'a> Case<'a> {
 
     pub(crate) fn comparison(&self, sought_field: Option<&str>) -> Read<Option<&'a Comparison>> {
         let comparison = self.question.evidence.comparison(self.snapshot, self.app, &self.install.home, sought_field);
-        self.noting("Argo CD's comparison, which alone shows changes in Git and unstable renders", comparison)
+        self.noting("Argo CD's comparison (the only sign of Git's new values and of unstable renders)", comparison)
     }
 
     pub(crate) fn detail(&self) -> Read<Option<&'a AppDetail>> {

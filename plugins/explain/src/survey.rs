@@ -12,7 +12,7 @@ use argo_snapshot::{Gap, Read, Snapshot};
 use serde_json::json;
 
 use crate::case::{Case, short_revisions};
-use crate::cause::{self, Cause};
+use crate::cause::{self, Cause, Groups};
 use crate::evidence::{Evidence, Route};
 use crate::{remedy, rules};
 
@@ -63,22 +63,27 @@ pub(crate) fn examine<'a>(
 ) -> Diagnosis {
     let mut diagnosis = Diagnosis::new(all_clear(&subjects.apps));
     subjects.unseen.iter().for_each(|gap| diagnosis.skip("the other Applications", gap));
-    let (mut all, mut routes) = (Vec::new(), BTreeMap::<Route, usize>::new());
+    let is_single = question.app.is_some() && subjects.apps.len() == 1;
+    let (mut groups, mut routes) = (Groups::default(), BTreeMap::<Route, usize>::new());
+    let mut noted = BTreeSet::new();
     for app in &subjects.apps {
         let case = Case::new(snapshot, question, &subjects.installs, app);
         let mut causes = rules::run(&case);
         remedy::advise(&case, &mut causes);
         visit(&case, &causes);
         case.routes().collect::<BTreeSet<_>>().into_iter().for_each(|route| *routes.entry(route).or_default() += 1);
-        case.take_gaps().iter().for_each(|(check, gap)| diagnosis.skip(*check, gap));
+        for (check, gap) in case.take_gaps() {
+            if noted.insert((check, gap.reason.clone())) {
+                diagnosis.skip(check, &gap);
+            }
+        }
         for mut cause in causes {
             cause.finding.related.insert(0, app.reference());
-            all.push((case.name(), cause));
+            if is_single { diagnosis.push(cause.finding) } else { groups.add(case.name(), cause) }
         }
     }
-    let is_single = question.app.is_some() && subjects.apps.len() == 1;
-    diagnosis.findings =
-        if is_single { all.into_iter().map(|(_, cause)| cause.finding).collect() } else { cause::group(all) };
+    diagnosis.findings.extend(groups.into_findings());
+    cause::shorten_repeats(&mut diagnosis.findings);
     diagnosis.sections.extend(footer(snapshot, &subjects.apps, &routes, diagnosis.findings.is_empty()));
     diagnosis
 }

@@ -3,6 +3,7 @@
 mod reason;
 
 use argo_model::application::{ManagedResource, SyncStatus};
+use argo_model::failure::Failure;
 use argo_model::{ObjectRef, kinds};
 use argo_snapshot::{Read, ReadExt};
 
@@ -19,6 +20,8 @@ pub(crate) struct Drift<'a> {
     pub(crate) live: Option<&'a LiveFacts>,
     /// Whether the object has changed since Argo CD cached its comparison.
     pub(crate) is_outdated: bool,
+    /// Whether another app deploys it too, which accounts for every difference.
+    pub(crate) is_shared: bool,
     pub(crate) fields: Vec<Explained<'a>>,
 }
 
@@ -43,6 +46,11 @@ impl<'a> Drift<'a> {
     /// Whether its fields are those that Argo CD itself sees now.
     pub(crate) fn is_exact(&self) -> bool {
         self.route != Route::Objects && !self.is_outdated
+    }
+
+    /// Whether Git has it, it is or may be live, and nothing shows how the two differ.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.fields.is_empty() && !self.is_shared && matches!(self.presence, Presence::Both | Presence::Unseen)
     }
 
     pub(crate) fn fields_where(&self, is_wanted: impl Fn(&Reason<'a>) -> bool) -> Vec<&Explained<'a>> {
@@ -90,13 +98,22 @@ fn examine<'a>(case: &Case<'a>, entry: &ManagedResource, comparison: Option<&'a 
     };
     let is_outdated =
         if route != Route::Objects && case.is_named() { has_moved_on(case, &object, live) } else { Ok(false) };
-    let mut drift = Drift { object, presence, route, live, is_outdated: false, fields: Vec::new() };
+    let is_shared = is_shared(case, &object);
+    let mut drift = Drift { object, presence, route, live, is_outdated: false, is_shared, fields: Vec::new() };
 
     let counted = differences.iter().filter(|it| route != Route::Objects || !is_ignored(case, &drift.object, it));
     let fields: Vec<_> = counted.map(|difference| reason::explain(case, &drift, difference)).collect();
     drift.fields = fields.into_iter().filter_map(Result::transpose).collect::<Read<_>>()?;
     drift.is_outdated = is_outdated?;
     Ok(drift)
+}
+
+fn is_shared(case: &Case<'_>, object: &ObjectRef) -> bool {
+    let warnings = case.app.status.conditions.iter().filter(|condition| condition.kind == "SharedResourceWarning");
+    warnings.map(|warning| Failure::of(&warning.message)).any(|failure| match failure {
+        Failure::SharedResource { kind, name, .. } => kind == object.kind && name == object.name,
+        _ => false,
+    })
 }
 
 /// Whether the object has changed since it was cached, other than in its status.

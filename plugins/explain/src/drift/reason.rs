@@ -1,6 +1,5 @@
 //! Decides why one field differs. The order of the questions matters, since the same signal fits several causes.
 
-use argo_model::failure::Failure;
 use argo_model::{KindView, Object, ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt, Scope};
 
@@ -53,7 +52,7 @@ pub(super) fn explain<'a>(
 ) -> Read<Option<Explained<'a>>> {
     let inquiry = Inquiry { case, drift, difference, is_custom: !is_built_in(drift.object.group()) };
     let verdict = match difference.git {
-        _ if inquiry.is_shared() => Some((Reason::Shared, CERTAIN)),
+        _ if drift.is_shared => Some((Reason::Shared, CERTAIN)),
         Side::Unknown => inquiry.without_git()?,
         _ => Some(inquiry.with_git()?),
     };
@@ -69,7 +68,7 @@ struct Inquiry<'c, 'a> {
 
 impl<'a> Inquiry<'_, 'a> {
     fn with_git(&self) -> Read<Verdict<'a>> {
-        let Difference { git, live, changed, relation, .. } = self.difference;
+        let Difference { path, git, live, changed, relation, .. } = self.difference;
         if *live == Side::Absent
             && let Some(Field::Dropped { key, declared }) = self.schema()?
         {
@@ -83,7 +82,7 @@ impl<'a> Inquiry<'_, 'a> {
             return Ok(verdict);
         }
         // Whoever touches one item of an atomic list owns them all, even those that are still as Argo CD left them.
-        let is_foreign = self.is_foreign() && *changed != Some(Changed::Git);
+        let is_foreign = self.is_foreign() && !(*changed == Some(Changed::Git) && path.is_in_list());
         if !is_foreign && (git_changed || !self.was_applied()?) {
             let is_unstable =
                 git_changed && self.is_rendered() && !self.is_mark() && self.case.has_applied(&self.drift.object)?;
@@ -224,13 +223,5 @@ impl<'a> Inquiry<'_, 'a> {
         let path = &self.difference.path;
         path.is(&["metadata", "annotations", names::TRACKING_ID])
             || path.is(&["metadata", "labels", &self.case.install.tracking.label_key])
-    }
-
-    fn is_shared(&self) -> bool {
-        let object = &self.drift.object;
-        let mut warnings = self.case.app.status.conditions.iter().filter(|it| it.kind == "SharedResourceWarning");
-        warnings.any(|warning| {
-            matches!(Failure::of(&warning.message), Failure::SharedResource { kind, name, .. } if kind == object.kind && name == object.name)
-        })
     }
 }

@@ -38,11 +38,12 @@ const REFERENCE_ENDINGS: &[&str] = &["name", "namespace", "kind", "apiversion", 
 #[derive(Clone, Copy)]
 pub(crate) struct Exposure {
     is_secret: bool,
+    makes_secrets: bool,
 }
 
 impl Exposure {
     pub(crate) fn of_kind(kind: &str) -> Self {
-        Self { is_secret: kind == "Secret" }
+        Self { is_secret: kind == "Secret", makes_secrets: kind.contains("Secret") }
     }
 
     /// What may be kept of a value.
@@ -60,6 +61,7 @@ impl Exposure {
             return path.is(&["type"]) || path.is(&["immutable"]) || path.starts_with(&["metadata", "labels"]);
         }
         match value {
+            _ if self.makes_secrets && path.starts_with(&["data"]) => false,
             Value::Bool(_) => true,
             _ if is_empty(value) => true,
             Value::Object(fields) => {
@@ -79,9 +81,16 @@ fn is_sensitive_place(path: &Path) -> bool {
     let has = |wanted: &str| path.keys().any(|key| key == wanted);
     let last = path.keys().next_back().unwrap_or_default().to_lowercase();
     let is_literal = matches!(path.steps(), [.., Step::Item { .. }, Step::Key(key)] if key == "value");
+    // Operators take the content of the Secrets that they make under this name too.
+    let is_payload = matches!(path.steps(), [_, .., Step::Key(map), Step::Key(_)] if map == "data");
     let is_input = has("env") || (has("parameters") && (has("helm") || has("plugin")));
     let is_opaque = !has("matchExpressions") && path.keys().any(|key| OPAQUE_KEYS.contains(&key));
-    if is_literal || is_opaque || last.ends_with(".config") || (is_input && last != "name" && !has("valueFrom")) {
+    if is_literal
+        || is_payload
+        || is_opaque
+        || last.ends_with(".config")
+        || (is_input && last != "name" && !has("valueFrom"))
+    {
         return true;
     }
     // A ConfigMap's keys are anyone's choice, so their endings promise nothing.
@@ -125,7 +134,9 @@ mod tests {
     #[test]
     fn secrets_are_hidden_wherever_they_usually_are() {
         assert!(!is_shown("Secret", json!({"data": {"level": "aW5mbw=="}})));
+        assert!(!is_shown("ClusterSecret", json!({"data": {"level": "aW5mbw=="}})));
         for object in [
+            json!({"spec": {"template": {"data": {"level": "x"}}}}),
             json!({"env": [{"name": "LEVEL", "value": "x"}]}),
             json!({"env": {"LEVEL": "x"}}),
             json!({"args": ["-p", "x"]}),

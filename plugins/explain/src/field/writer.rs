@@ -45,10 +45,7 @@ impl Writer {
 impl fmt::Display for Writer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.manager)?;
-        if let Some(subresource) = &self.subresource {
-            write!(f, " ({subresource})")?;
-        }
-        self.time.map_or(Ok(()), |time| write!(f, ", last at {time}"))
+        self.subresource.as_ref().map_or(Ok(()), |subresource| write!(f, " ({subresource})"))
     }
 }
 

@@ -61,14 +61,20 @@ pub(super) fn stale(case: &Case<'_>) -> Read<Vec<Cause>> {
         return Err(Gap::unavailable("files do not say when they were saved"));
     }
     let status = &case.app.status;
-    let setting = case.install.setting("timeout.reconciliation");
-    let period = setting.and_then(|text| if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() });
-    let period = period.unwrap_or(DEFAULT_PERIOD);
+    let setting = |key| match case.install.setting(key)? {
+        "0" => Some(SignedDuration::ZERO),
+        text => text.parse().ok(),
+    };
+    let period = setting("timeout.reconciliation").unwrap_or(DEFAULT_PERIOD);
+    let jitter = setting("timeout.reconciliation.jitter").unwrap_or_default();
+    let overdue = period.saturating_mul(MISSED_PERIODS).max(LEAST_STALE).saturating_add(jitter);
     let age = status.reconciled_at.map(|time| case.snapshot.now().duration_since(time));
     let fact = match age {
-        // An app with an invalid spec is looked at without being compared.
-        _ if case.app.condition("InvalidSpecError").is_some() => return Ok(Vec::new()),
-        Some(age) if !period.is_zero() && age > period.saturating_mul(MISSED_PERIODS).max(LEAST_STALE) => {
+        // An app that is invalid, or may not use its project, is looked at without being compared.
+        _ if ["InvalidSpecError", "UnknownError"].iter().any(|kind| case.app.condition(kind).is_some()) => {
+            return Ok(Vec::new());
+        }
+        Some(age) if !period.is_zero() && age > overdue => {
             format!("The last comparison was {} ago, and one is due every {}.", duration(age), duration(period))
         }
         None if status.sync.status.is_none() && status.conditions.is_empty() => {
@@ -95,6 +101,7 @@ pub(super) fn stale(case: &Case<'_>) -> Read<Vec<Cause>> {
             case.app.reference(),
             "The application controller is not comparing, so the status shown means nothing.",
         )
+        .likely_if(case.install.settings.is_none())
         .evidence(fact)
         .fix(
             Fix::new("First look for pending deletions, which a revived controller carries out.")

@@ -78,8 +78,7 @@ pub(super) fn undeclared(case: &Case<'_>, path: &str, is_in_live: bool, message:
         culprits.extend(results.filter(|result| result.message.contains(path)).map(|result| result.reference()));
     }
     let place = if culprits.is_empty() { format!("a resource of {}", case.name()) } else { list(&culprits, 3) };
-    let summary =
-        format!("Git sets {path} on {place}, which the schema does not declare, so the app cannot be compared.");
+    let summary = format!("Git sets {path} on {place}, which the schema does not declare.");
     let finding = Finding::new(FIELD_UNDECLARED, culprits.first().cloned().unwrap_or(app), summary)
         .evidence(quote(message))
         .related(culprits)

@@ -138,7 +138,7 @@ fn unpruned(case: &Case<'_>, drifts: &[&Drift<'_>]) -> Cause {
     } else {
         Vec::new()
     };
-    let finding = Finding::new(PRUNE_DISABLED, object, format!("{what} left Git, and nothing prunes it."))
+    let finding = Finding::new(PRUNE_DISABLED, object, format!("{what} left Git without being pruned."))
         .likely_if(!are_read)
         .facts(capped(listed, "resource"))
         .evidence(why)

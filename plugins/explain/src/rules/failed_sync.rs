@@ -167,6 +167,7 @@ fn standing(case: &Case<'_>, sync: &OperationState, result: &ResourceResult) -> 
         )
         .evidence(quote(message.detail))
         .fix(inspect(case, &object))
+        .fix(Fix::new("Then commit a fix, or sync by hand to run it again.").command(sync_command(case)))
         .into(),
         failure => {
             let summary = match failure {

@@ -76,8 +76,8 @@ fn by_controller(case: &Case<'_>, group: &Group<'_, '_>) -> Read<Cause> {
 /// Offers to ignore the fields, unless that could hide a change in Git that has yet to arrive.
 pub(super) fn ignoring(case: &Case<'_>, group: &Group<'_, '_>, mut cause: Cause) -> Read<Cause> {
     let differences = || group.fields.iter().map(|field| field.difference);
-    let git_is_unchanged = differences().all(|it| it.changed == Some(Changed::Live))
-        || (differences().all(|it| it.changed.is_none()) && case.has_applied(&group.drift.object)?);
+    let git_is_unchanged =
+        differences().all(|it| it.changed == Some(Changed::Live)) || case.has_applied(&group.drift.object)?;
     let obstacle = if !git_is_unchanged {
         "Git may have a new value here that no sync has applied, and an ignore rule would hide it. Sync first."
     } else if differences().any(|it| it.git == Side::Unknown) {

@@ -62,7 +62,7 @@ fn changes(case: &Case<'_>, drift: &Drift<'_>) -> Read<Vec<String>> {
             vec![format!("{name} has left Git, and is due to be pruned.")]
         }
         Presence::LiveOnly => Vec::new(),
-        _ if drift.fields.is_empty() && !case.has_applied(&drift.object)? => {
+        _ if drift.is_blank() && !case.has_applied(&drift.object)? => {
             vec![format!("{name} differs, in fields that are not known.")]
         }
         _ => {

@@ -12,8 +12,8 @@ const VALUE_NORMALISED: Code = Code::error("value-normalised");
 const LIST_REORDERED: Code = Code::error("list-reordered");
 
 pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
-    let respelt = |group: Group<'_, '_>| Ok(describe(&group, VALUE_NORMALISED, "the same amounts in another spelling"));
-    let reordered = |group: Group<'_, '_>| Ok(describe(&group, LIST_REORDERED, "the same items in another order"));
+    let respelt = |group: Group<'_, '_>| Ok(describe(&group, VALUE_NORMALISED, "Git's amounts in another spelling"));
+    let reordered = |group: Group<'_, '_>| Ok(describe(&group, LIST_REORDERED, "Git's items in another order"));
     let mut causes = per_resource(case, |reason| matches!(reason, Reason::Respelt), respelt)?;
     causes.extend(per_resource(case, |reason| matches!(reason, Reason::Reordered), reordered)?);
     Ok(causes)
@@ -21,8 +21,8 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
 
 fn describe(group: &Group<'_, '_>, code: Code, how: &str) -> Cause {
     let finding = group
-        .finding(code, format!("{} is saved with {how} than Git's.", group.resource()))
+        .finding(code, format!("{} is saved with {how}.", group.resource()))
         .facts(group.written_by())
         .fix(Fix::new("Write the live form in Git. A sync would only be rewritten again."));
-    Cause::shared_as(finding, format!("{} objects are saved with {how} than Git's.", group.drift.object.kind))
+    Cause::shared_as(finding, format!("{} objects are saved with {how}.", group.drift.object.kind))
 }

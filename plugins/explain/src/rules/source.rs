@@ -56,7 +56,10 @@ pub(super) fn explain(case: &Case<'_>, message: &Message<'_>) -> Option<Cause> {
                 .into()
         }
         Failure::RenderFailed { tool, reason } => {
-            let what = if source.chart.is_empty() { &source.path } else { &source.chart };
+            let what = match source.chart.as_str() {
+                "" => format!("the folder {}", if source.path.is_empty() { "." } else { &source.path }),
+                chart => format!("the chart {chart}"),
+            };
             let summary = match tool {
                 Renderer::File(file) => format!("The file {file} in {what} at {revision} is not a valid manifest."),
                 Renderer::Plugin => format!("The plugin fails to render {what} at {revision}."),

@@ -7,7 +7,7 @@ use argo_snapshot::Read;
 
 use crate::case::Case;
 use crate::cause::Cause;
-use crate::drift::{Presence, Reason};
+use crate::drift::{Drift, Presence, Reason};
 
 const AUTO_SYNC_OFF: Code = Code::warning("auto-sync-off");
 const SELF_HEAL_OFF: Code = Code::warning("self-heal-off");
@@ -20,10 +20,11 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
     let any_field =
         |is_wanted: fn(&Reason<'_>) -> bool| drifts.iter().any(|drift| !drift.fields_where(is_wanted).is_empty());
     let sync_would_repair = any_field(|reason| matches!(reason, Reason::GitAhead | Reason::Person))
-        || drifts.iter().any(|drift| drift.presence != Presence::LiveOnly && drift.fields.is_empty());
+        || drifts.iter().any(|drift| drift.presence == Presence::GitOnly);
     let sync_would_fight =
         any_field(|reason| matches!(reason, Reason::Controller | Reason::Autoscaler(_) | Reason::Shared));
-    let severity = if sync_would_repair { Severity::Warning } else { Severity::Info };
+    let severity =
+        if sync_would_repair || drifts.iter().any(Drift::is_blank) { Severity::Warning } else { Severity::Info };
 
     let finding = match case.app.spec.auto_sync() {
         None => {

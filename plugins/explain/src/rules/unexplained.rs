@@ -39,8 +39,7 @@ pub(super) fn differences(case: &Case<'_>) -> Read<Vec<Cause>> {
         },
     )?;
     for drift in case.drifts()? {
-        let is_blank = drift.fields.is_empty() && matches!(drift.presence, Presence::Both | Presence::Unseen);
-        if is_blank && case.has_applied(&drift.object)? {
+        if drift.is_blank() && case.has_applied(&drift.object)? {
             let summary = format!(
                 "{} {} differs from Git, and the evidence does not show where.",
                 drift.object.kind, drift.object.name

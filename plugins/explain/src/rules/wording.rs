@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use argo_model::text::{count, list};
+use argo_model::Timestamp;
+use argo_model::text::{count, duration, list};
 use argo_report::{Code, Finding};
 use argo_snapshot::Read;
 
 use crate::case::Case;
 use crate::cause::Cause;
 use crate::drift::{Drift, Explained, Reason};
+use crate::field::Writer;
 
 const MOST_FIELDS_SHOWN: usize = 12;
 const LONGEST_MESSAGE: usize = 700;
@@ -17,6 +19,7 @@ const LONGEST_MESSAGE: usize = 700;
 pub(super) struct Group<'d, 'a> {
     pub(super) drift: &'d Drift<'a>,
     pub(super) fields: Vec<&'d Explained<'a>>,
+    now: Timestamp,
 }
 
 /// One cause for each resource with fields that differ for the wanted reason.
@@ -25,7 +28,11 @@ pub(super) fn per_resource<'a>(
     is_wanted: impl Fn(&Reason<'a>) -> bool,
     describe: impl Fn(Group<'_, 'a>) -> Read<Cause>,
 ) -> Read<Vec<Cause>> {
-    let groups = case.drifts()?.iter().map(|drift| Group { drift, fields: drift.fields_where(&is_wanted) });
+    let groups = case.drifts()?.iter().map(|drift| Group {
+        drift,
+        fields: drift.fields_where(&is_wanted),
+        now: case.snapshot.now(),
+    });
     groups.filter(|group| !group.fields.is_empty()).map(describe).collect()
 }
 
@@ -60,7 +67,11 @@ impl Group<'_, '_> {
     /// Who wrote the live values, and when.
     pub(super) fn written_by(&self) -> Option<String> {
         let writers = self.fields.iter().filter_map(|field| field.difference.writer.as_ref());
-        let writers: BTreeSet<String> = writers.map(ToString::to_string).collect();
+        let describe = |writer: &Writer| match writer.time {
+            Some(time) => format!("{writer}, {} ago", duration(self.now.duration_since(time))),
+            None => writer.to_string(),
+        };
+        let writers: BTreeSet<String> = writers.map(describe).collect();
         (!writers.is_empty()).then(|| format!("Written by {}.", list(writers, 3)))
     }
 }
