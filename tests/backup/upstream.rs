@@ -15,11 +15,19 @@ const BEYOND_UPSTREAM: [&str; 6] = [
     "secrets argocd/sso",
 ];
 
-/// The state that both tools know. Before 2.13, upstream knew no other namespaces.
+/// The usual state. Before 2.13, upstream neither exported nor imported an app of another namespace.
+fn furnished() -> Site {
+    let site = Site::furnished();
+    if site.var("ARGOCD_VERSION").starts_with("2.12") {
+        site.delete("team-shop", "application/cart");
+    }
+    site
+}
+
+/// The state that both tools know.
 fn common_state(site: &Site) -> serde_json::Map<String, Value> {
-    let is_old = site.var("ARGOCD_VERSION").starts_with("2.12");
     let mut state = site.state();
-    state.retain(|name, _| !(BEYOND_UPSTREAM.contains(&name.as_str()) || is_old && name.contains("team-shop/")));
+    state.retain(|name, _| !BEYOND_UPSTREAM.contains(&name.as_str()));
     state
 }
 
@@ -31,7 +39,7 @@ fn reinstall_with_parameters(site: &Site) {
 
 #[test]
 fn an_upstream_export_is_restored_without_its_pending_sync() {
-    let site = Site::furnished();
+    let site = furnished();
     let before = common_state(&site);
     let export = site.run("argocd", "admin export -n argocd");
     reinstall_with_parameters(&site);
@@ -53,7 +61,7 @@ fn an_upstream_export_is_restored_without_its_pending_sync() {
 
 #[test]
 fn upstream_imports_our_file_and_restore_adds_what_it_passes_over() {
-    let site = Site::furnished();
+    let site = furnished();
     site.delete("argocd", "secret/neighbour");
     let (common, whole) = (common_state(&site), site.state());
     site.backup("create backup --format argocd").run().assert_exit(0).assert_says("passes over 6 of them");
