@@ -2,7 +2,7 @@
 //!
 //! An app that cannot be rendered lists only what is live, so the likeliest culprit is the one with no record of it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use argo_model::{Application, ObjectRef, kinds, text};
 use argo_report::Fix;
@@ -31,10 +31,8 @@ enum Tie<'a> {
 pub(super) struct Makers<'a> {
     /// By the Secret's namespace and name.
     recorded: HashMap<(&'a str, &'a str), (Tie<'a>, &'a Application)>,
-    /// Plugin apps first.
-    failing: Vec<&'a Application>,
-    /// Plugin apps that were rendered, to nothing.
-    empty: Vec<&'a Application>,
+    /// By their destination namespace, which is empty for those that are suspected everywhere.
+    suspects: BTreeMap<(Tie<'a>, &'a str), Vec<&'a Application>>,
 }
 
 pub(super) struct Trace<'a> {
@@ -53,13 +51,22 @@ impl<'a> Makers<'a> {
                 }
             }
         }
-        let (mut failing, rendered): (Vec<_>, Vec<_>) =
-            apps.iter().copied().partition(|app| generation_error(app).is_some());
-        failing.sort_by_key(|app| !uses_plugin(app));
-        let is_empty = |app: &&Application| {
-            uses_plugin(app) && app.status.sync.status.is_some() && app.status.resources.is_empty()
-        };
-        Self { recorded, failing, empty: rendered.into_iter().filter(is_empty).collect() }
+        let mut suspects: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let (with_plugin, others): (Vec<_>, Vec<_>) = apps.iter().copied().partition(|app| uses_plugin(app));
+        for app in with_plugin.into_iter().chain(others) {
+            let (namespace, is_failing) = (app.spec.destination.namespace.as_str(), generation_error(app).is_some());
+            let is_empty = !is_failing && app.status.sync.status.is_some() && app.status.resources.is_empty();
+            let grounds = [
+                (is_failing, (Tie::FailsInNamespace, namespace)),
+                (is_failing && uses_plugin(app), (Tie::FailingPlugin, "")),
+                (is_empty && uses_plugin(app), (Tie::EmptyPlugin, namespace)),
+            ];
+            grounds
+                .into_iter()
+                .filter(|(holds, _)| *holds)
+                .for_each(|(_, key)| suspects.entry(key).or_default().push(app));
+        }
+        Self { recorded, suspects }
     }
 
     /// The app whose `status.resources` has the Secret.
@@ -71,14 +78,16 @@ impl<'a> Makers<'a> {
         if let Some((tie, app)) = self.record(secret) {
             return Some(Trace { tie, apps: vec![app] });
         }
-        let deploys_there = |app: &Application| app.spec.destination.namespace == secret.namespace;
-        let guess = |tie, apps: &[&'a Application], fits: &dyn Fn(&Application) -> bool| {
-            let apps: Vec<_> = apps.iter().copied().filter(|app| fits(app)).take(MOST_SUSPECTS).collect();
-            (!apps.is_empty()).then_some(Trace { tie, apps })
-        };
-        guess(Tie::FailsInNamespace, &self.failing, &deploys_there)
-            .or_else(|| guess(Tie::EmptyPlugin, &self.empty, &deploys_there))
-            .or_else(|| guess(Tie::FailingPlugin, &self.failing, &uses_plugin))
+        let there = secret.namespace.as_str();
+        [(Tie::FailsInNamespace, there), (Tie::EmptyPlugin, there), (Tie::FailingPlugin, "")].into_iter().find_map(
+            |(tie, namespace)| {
+                let suspects: &BTreeMap<(Tie<'_>, &str), Vec<&'a Application>> = &self.suspects;
+                Some(Trace {
+                    tie,
+                    apps: suspects.get(&(tie, namespace))?.iter().copied().take(MOST_SUSPECTS).collect(),
+                })
+            },
+        )
     }
 
     fn record(&self, secret: &ObjectRef) -> Option<(Tie<'a>, &'a Application)> {
