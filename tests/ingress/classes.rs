@@ -73,7 +73,8 @@ fn a_controller_serves_only_what_it_watches() {
         [class("nginx", NGINX), nginx_controller(flags), namespace.clone(), ingress("a", "nginx", "x.test/", "a")]
     };
     for flags in ["--watch-namespace=other", "--watch-namespace-selector edge=private"] {
-        assert_findings(&with(flags), &["error class-unserved a"]);
+        let objects = [&with(flags)[..], &[ingress("b", "nginx", "y.test/", "b")]].concat();
+        assert_eq!(assert_findings(&objects, &["error class-unserved a"]).related("class-unserved"), ["Ingress/b"]);
     }
     for flags in ["--watch-namespace=$(POD_NAMESPACE)", "--watch-namespace-selector edge=public"] {
         assert_findings(&with(flags), &[]);

@@ -177,8 +177,9 @@ fn ownership(sources: &[Source<'_>]) -> Vec<String> {
             None => owners.push((owner, vec![source])),
         }
     }
-    let sentence = |(owner, owned): (Owner<'_>, Vec<_>)| {
-        capitalised(&format!("{owner} owns {}.", text::list(owned, MOST_OWNERS_NAMED)))
+    let sentence = |(owner, owned): (Owner<'_>, Vec<Source<'_>>)| {
+        let names: Vec<_> = owned.iter().map(ToString::to_string).collect();
+        capitalised(&format!("{owner} owns {}.", names.join(if owner == Owner::Nobody { " or " } else { " and " })))
     };
     owners.into_iter().map(sentence).collect()
 }

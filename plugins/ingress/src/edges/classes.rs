@@ -51,12 +51,14 @@ pub(super) fn assign<'a>(
 ) {
     let mut assumed: BTreeMap<String, (Product, Vec<_>)> = BTreeMap::new();
     let mut guessed: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    let mut unwatched: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for ingress in inventory.ingresses.iter() {
         let request = request_of(inventory, ingress);
         let fate = match offer(inventory, controllers, ingress, request) {
             Ok(()) => continue,
-            Err(out_of_reach) if !out_of_reach.is_empty() && inventory.workloads.is_complete() => {
-                Fate::Unserved(Box::new(unwatched(inventory, ingress, out_of_reach)))
+            Err(limits) if !limits.is_empty() && inventory.workloads.is_complete() => {
+                unwatched.entry((&ingress.view.metadata.namespace, limits)).or_default().push(ingress);
+                continue;
             }
             Err(_) => fate_of(inventory, controllers, ingress, request),
         };
@@ -65,6 +67,9 @@ pub(super) fn assign<'a>(
             Fate::Guessed(name) => guessed.entry(name).or_default().push(ingress),
             Fate::Unserved(problem) => problems.report(problem.on_hosts(ingress.hosts().map(Host::parse))),
         }
+    }
+    for ((_, limits), ingresses) in unwatched {
+        problems.found.extend(out_of_reach(inventory, &ingresses, limits));
     }
     let guessed = guessed.into_iter().map(|(name, ingresses)| {
         let clue = if name.is_empty() { "Ingresses without a class".to_owned() } else { format!("class {name}") };
@@ -223,12 +228,20 @@ fn guess_product(class: &str, ingresses: &[Found<'_, Ingress>]) -> Product {
     clues.into_iter().find_map(|(holds, product)| holds.then_some(product)).unwrap_or(Product::Unknown)
 }
 
-fn unwatched<'a>(inventory: &Inventory<'a>, ingress: Found<'a, Ingress>, limits: Vec<String>) -> Problem<'a> {
-    let source = ingress.source();
-    let summary = format!("No controller of its class watches {source}, so visitors get 404.");
-    (limits.into_iter().fold(Problem::new(CLASS_UNSERVED, source, summary), Problem::evidence))
+/// The Ingresses of one namespace that the same limits leave out.
+fn out_of_reach<'a>(
+    inventory: &Inventory<'a>,
+    ingresses: &[Found<'a, Ingress>],
+    limits: Vec<String>,
+) -> Option<Problem<'a>> {
+    let sources = || ingresses.iter().map(|ingress| ingress.source());
+    let summary = format!("No controller of the class watches {}, so visitors get 404.", text::list(sources(), 3));
+    let problem = Problem::new(CLASS_UNSERVED, sources().next()?, summary)
+        .facts(limits)
         .likely_if(!inventory.sees_cluster())
-        .fix("Widen what the controller watches, or give the Ingress the class of one that watches it")
+        .on_hosts(ingresses.iter().flat_map(|ingress| ingress.view.hosts()).map(Host::parse))
+        .fix("Widen what the controller watches, or use the class of one that does watch there");
+    Some(sources().fold(problem, Problem::involving))
 }
 
 fn unserved<'a>(
