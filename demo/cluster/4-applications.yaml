@@ -18,7 +18,7 @@ spec:
 ---
 apiVersion: argoproj.io/v1alpha1
 kind: Application
-metadata: {name: orders, namespace: argocd, finalizers: [resources-finalizer.argocd.argoproj.io]}
+metadata: {name: orders, namespace: argocd, finalizers: [resources-finalizer.argocd.argoproj.io/foreground]}
 spec:
   project: default
   source: {repoURL: REPOSITORY, targetRevision: main, path: orders}
