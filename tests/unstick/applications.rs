@@ -205,7 +205,7 @@ fn a_hook_that_cannot_be_created_is_skipped() {
 #[test]
 fn a_hook_whose_branch_is_gone_runs_from_the_last_commit() {
     let scene = Scene::new(Lab::shared(), "hook-pinned");
-    let farewell = config_map("farewell", json!({"argocd.argoproj.io/hook": "PostDelete"}));
+    let farewell = hook("farewell", "PostDelete");
     scene.repo.put("app/early.json", early()).put("app/farewell.json", farewell).push("topic");
     scene.deploy(&[], json!({"source": {"targetRevision": "topic"}}));
     scene.await_finalizer("post-delete-finalizer");
@@ -219,18 +219,32 @@ fn a_hook_whose_branch_is_gone_runs_from_the_last_commit() {
     scene.await_deletion_error("topic");
 
     scene.assert_finds(scene.name, &["delete-hook-error Application/hook-pinned"]);
-    scene.unstick("hook-pinned --yes --allow skip-cleanup").json().assert_exit(0).assert_never_says("remove-finalizer");
-    scene.assert_app_is_gone();
-    assert!(scene.lab.exists(scene.name, "configmap/farewell"), "the hook must have run");
+    // The Job has no Pod yet, and the same run must not give up on it for that.
+    scene.unstick("hook-pinned --yes --allow skip-cleanup --timeout 4s").json().assert_never_says("remove-finalizer");
+    scene.lab.await_exists(scene.name, "job/farewell");
+    let (now, holds) = ("2020-01-01T00:00:00Z", |kind| json!({"type": kind, "status": "True"}));
+    let conditions = ["SuccessCriteriaMet", "Complete"].map(holds);
+    let status = json!({"startTime": now, "completionTime": now, "succeeded": 1, "conditions": conditions});
+    scene.lab.patch_status(scene.name, "job/farewell", json!({"status": status}));
+    scene.lab.await_gone("argocd", &scene.app());
 }
 
 #[test]
 fn a_hook_is_given_up_on_only_when_it_is_not_running() {
     let scene = Scene::new(Lab::shared(), "hook-hangs");
-    scene.deploy(&[early(), hook("deregister", "PostDelete")], json!({}));
-    scene.await_finalizer("post-delete-finalizer");
+    let mut job = hook("deregister", "PreDelete");
+    scene.deploy(&[early(), job.clone()], json!({}));
+    scene.await_finalizer("pre-delete-finalizer");
+    // Argo CD takes a hook for finished if it looks again before its cache has it, so this one is there beforehand.
+    job["metadata"]["namespace"] = scene.name.into();
+    job["metadata"]["annotations"]["argocd.argoproj.io/tracking-id"] =
+        "hook-hangs:batch/Job:hook-hangs/deregister".into();
+    scene.lab.create(job);
+    await_that("Argo CD to see the hook", || {
+        scene.lab.refresh(scene.name);
+        scene.lab.app(scene.name)["status"]["resources"].to_string().contains("deregister")
+    });
     scene.delete_app();
-    scene.lab.await_exists(scene.name, "job/deregister");
 
     scene.assert_finds(scene.name, &["delete-hook-unfinished Job/deregister"]);
     scene.lab.patch_status(
@@ -243,6 +257,7 @@ fn a_hook_is_given_up_on_only_when_it_is_not_running() {
     scene.free_allowing("hook-hangs --stuck-after 0s", "skip-cleanup");
     scene.assert_app_is_gone();
     scene.lab.await_gone(scene.name, "job/deregister");
+    assert!(!scene.lab.exists(scene.name, "configmap/early"), "the cascade must have run");
 }
 
 #[test]

@@ -2,6 +2,9 @@
 //!
 //! A deletion dated 2020 is long overdue, and one dated 2999 has only just begun.
 
+use argo_testkit::Output;
+use serde_json::json;
+
 use crate::UNSTICK;
 
 #[test]
@@ -20,4 +23,27 @@ fn every_fixture_gives_exactly_its_findings() {
         }
     }
     assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
+}
+
+fn preview(fixture: &str, target: &str) -> Output {
+    UNSTICK.offline(format!("-f tests/unstick/fixtures/{fixture}.yaml {target} --yes --dry-run")).json()
+}
+
+#[test]
+fn a_claim_that_goes_with_its_owner_is_named_before_the_owner_is_freed() {
+    preview("owners", "configmap/owned -n shop")
+        .assert_says("then deleted, with its owner: PersistentVolumeClaim shop/data")
+        .assert_never_says("shop/shared");
+}
+
+#[test]
+fn a_project_that_is_in_use_keeps_its_finalizer_while_the_controller_is_down() {
+    assert_eq!(preview("controllers", "appproject/needed -n argocd").json()["plan"], json!([]));
+    assert_eq!(preview("controllers", "appproject/team -n argocd").json()["plan"][0]["object"]["name"], "team");
+}
+
+#[test]
+fn hastening_the_deletion_of_an_app_whose_cluster_is_unregistered_orphans_its_resources() {
+    let plan = preview("clusters", "unregistered").json()["plan"].clone();
+    assert_eq!((plan.as_array().unwrap().len(), &plan[0]["risk"]), (1, &json!("orphan")), "{plan}");
 }

@@ -16,15 +16,21 @@ fn the_deleted_argocd_namespace_is_freed_in_one_command_with_every_workload_inta
     let before = workloads();
     lab.stop("controller");
 
-    // First with the controller merely scaled to zero, found by a survey.
+    // With no workload to look at, a long silence gives the controller away, however recent the deletion.
+    let [shop, _, scaled_down] = &scenes;
+    for scene in &scenes {
+        lab.patch_app(scene.name, json!({"status": {"reconciledAt": "2020-01-01T00:00:00Z"}}));
+    }
+    scaled_down.delete_app();
+    await_that("the silence to count", || shop.unstick(scaled_down.name).run().says("has compared no Application"));
+
+    // Then with the controller merely scaled to zero, found by a survey.
     let mut controller = workload("StatefulSet", "argocd-application-controller");
     controller["metadata"]["namespace"] = "argocd".into();
     controller["metadata"]["labels"] =
         json!({"app.kubernetes.io/part-of": "argocd", "app.kubernetes.io/component": "application-controller"});
     controller["spec"]["replicas"] = 0.into();
     lab.apply(controller);
-    let [shop, _, scaled_down] = &scenes;
-    scaled_down.delete_app();
     let found = shop.assert_finds("", &["controller-absent StatefulSet/argocd-application-controller"]);
     found.assert_says("DELETE the resources of argocd/scaled-down");
     shop.unstick("--yes").run().assert_exit(2).assert_says("--yes needs a name, -l or --all");
@@ -132,6 +138,14 @@ fn dead_webhooks_are_set_aside_for_the_one_patch_and_put_back() {
             .map(|kind| scene.lab.get("", &format!("{kind}webhookconfiguration/webhooks"))["webhooks"].clone())
     };
     let before = configurations();
+
+    // Even an operator that is running cannot remove its finalizer.
+    lab.kubectl("create deployment database-operator -n default --image example.invalid/operator");
+    lab.patch_status("default", "deployment/database-operator", json!({"status": {"replicas": 1, "readyReplicas": 1}}));
+    let frozen =
+        scene.assert_finds("namespace/webhooks", &["webhook-unavailable MutatingWebhookConfiguration/webhooks"]);
+    assert_eq!(frozen.json()["plan"], json!([]));
+    lab.delete("default", "deployment/database-operator");
 
     let expected = ["finalizer-unattended Database/jobs", "webhook-unavailable MutatingWebhookConfiguration/webhooks"];
     scene.assert_finds("namespace/webhooks", &expected);

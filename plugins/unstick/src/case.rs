@@ -1,9 +1,12 @@
 //! What every rule is handed besides the object that it judges.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
 
 use argo_insight::{Installs, installs};
 use argo_model::SignedDuration;
+use argo_report::Fix;
 use argo_snapshot::{Gap, Read, Snapshot};
 
 /// The flags that bear on the diagnosis.
@@ -24,11 +27,12 @@ pub(crate) struct Case<'a> {
     /// Whether a remedy has just been applied, so that a pause before the next move proves nothing.
     pub(crate) is_settling: bool,
     installs: OnceCell<Read<Installs<'a>>>,
+    shared_fixes: RefCell<HashMap<String, Read<Rc<Fix>>>>,
 }
 
 impl<'a> Case<'a> {
     pub(crate) fn new(snapshot: Snapshot<'a>, options: &'a Options, is_settling: bool) -> Self {
-        Self { snapshot, options, is_settling, installs: OnceCell::new() }
+        Self { snapshot, options, is_settling, installs: OnceCell::new(), shared_fixes: RefCell::default() }
     }
 
     /// The cluster of a context that the kubeconfig names; `None` is the current one.
@@ -40,5 +44,10 @@ impl<'a> Case<'a> {
     /// Looked for on first use: many stuck objects have nothing to do with Argo CD.
     pub(crate) fn installs(&self) -> Read<&Installs<'a>> {
         self.installs.get_or_init(|| installs(self.snapshot)).as_ref().map_err(Gap::clone)
+    }
+
+    /// A fix that names every victim of a cause. Writing it again for each of them would take quadratic time.
+    pub(crate) fn shared_fix(&self, cause: &str, write: impl FnOnce() -> Read<Fix>) -> Read<Rc<Fix>> {
+        self.shared_fixes.borrow_mut().entry(cause.to_owned()).or_insert_with(|| write().map(Rc::new)).clone()
     }
 }

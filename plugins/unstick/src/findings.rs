@@ -70,7 +70,7 @@ fn finding(graph: &Graph<'_>, group: &Group<'_>, whole_plan: Option<(&str, &BTre
             members.iter().flat_map(|(_, cause)| cause.finding.related.iter().chain([&cause.finding.object]).cloned()),
         )
         .fixes(remedy)
-        .fixes(first.last_resorts.iter().cloned())
+        .fixes(first.last_resorts.iter().map(|fix| Fix::clone(fix)))
 }
 
 fn command(arguments: &str, risks: &BTreeSet<Risk>, flags: &str) -> String {

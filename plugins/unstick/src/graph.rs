@@ -7,6 +7,7 @@ use argo_report::Diagnosis;
 use crate::case::Case;
 use crate::hold::{Cause, Hold};
 use crate::node::{Key, Node};
+use crate::probe::MOST_DRY_RUNS;
 use crate::rules;
 
 /// A terminating object, and what holds it.
@@ -44,6 +45,7 @@ impl<'a> Graph<'a> {
             position += 1;
         }
         graph.break_cycles(case, diagnosis);
+        graph.find_frozen(diagnosis);
         graph
     }
 
@@ -105,6 +107,19 @@ impl<'a> Graph<'a> {
             self.vertices.push(Vertex { node, waits_for: Vec::new(), waiters: Vec::new(), causes: Vec::new() });
             self.vertices.len() - 1
         })
+    }
+
+    /// Removing a finalizer is a write, so a dead webhook stops even a controller that is hard at work.
+    fn find_frozen(&mut self, diagnosis: &mut Diagnosis) {
+        let seeming_idle = self.vertices.iter_mut().filter(|Vertex { node, waits_for, causes, .. }| {
+            !node.meta.finalizers.is_empty() && waits_for.is_empty() && causes.iter().all(Cause::is_transient)
+        });
+        for vertex in seeming_idle.filter(|vertex| !vertex.causes.is_empty()).take(MOST_DRY_RUNS) {
+            let check = format!("The webhook in the way of {}", vertex.node);
+            if let Some(cause) = diagnosis.attempt(check, rules::webhook::freezing(&vertex.node)).flatten() {
+                vertex.causes = vec![cause];
+            }
+        }
     }
 
     /// Gives each cycle a cause, since nothing on it will ever finish. A depth-first search, without recursion.

@@ -1,5 +1,7 @@
 //! What a rule can say about a terminating object.
 
+use std::rc::Rc;
+
 use argo_plan::Step;
 use argo_report::{Code, Finding, Fix};
 
@@ -29,7 +31,7 @@ pub(crate) struct Cause {
     pub(crate) particulars: Vec<String>,
     pub(crate) remedy: Option<Remedy>,
     /// Fixes that are harsher than the remedy, and left to a person.
-    pub(crate) last_resorts: Vec<Fix>,
+    pub(crate) last_resorts: Vec<Rc<Fix>>,
 }
 
 /// What the plan does about a cause.
@@ -45,6 +47,11 @@ impl Remedy {
     /// A remedy after which the deletion carries on as it was asked to.
     pub(crate) fn resuming(summary: impl Into<String>, steps: impl IntoIterator<Item = Step>) -> Self {
         Self { summary: summary.into(), steps: steps.into_iter().collect(), resumes_cascade: true }
+    }
+
+    /// A remedy after which the object goes, and its resources stay.
+    pub(crate) fn abandoning(summary: impl Into<String>, steps: impl IntoIterator<Item = Step>) -> Self {
+        Self { resumes_cascade: false, ..Self::resuming(summary, steps) }
     }
 }
 
@@ -98,8 +105,8 @@ impl Cause {
         Self { remedy: remedy.into(), ..self }
     }
 
-    pub(crate) fn last_resort(mut self, fix: Fix) -> Self {
-        self.last_resorts.push(fix);
+    pub(crate) fn last_resort(mut self, fix: impl Into<Rc<Fix>>) -> Self {
+        self.last_resorts.push(fix.into());
         self
     }
 

@@ -98,6 +98,7 @@ fn is_spared(app: &Application, resource: &Node<'_>) -> bool {
     let meta = resource.meta;
     resource.is(&kinds::CRD)
         || resource.cluster.context().is_none() && resource.reference() == app.reference()
+        || !meta.owner_references.is_empty()
         || meta.has_option(names::SYNC_OPTIONS, "Delete=false")
         || meta.has_option(names::HELM_RESOURCE_POLICY, "keep")
 }

@@ -8,6 +8,9 @@ use argo_snapshot::{Fetch, Gap, Query, Read, Snapshot, api_path};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+/// How many objects one check tries. Each costs a request, and a fault that is there shows in the first few.
+pub(crate) const MOST_DRY_RUNS: usize = 50;
+
 /// What admission makes of a write.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -35,10 +35,9 @@ pub(crate) fn release<'a>(
         step if at_stake.is_empty() => step,
         step => step.risk(Risk::Orphan, at_stake.clone()),
     });
-    let steps = cascade.chain(hooks.into_iter().map(|finalizer| skip_hook(node, finalizer))).collect();
-    let summary =
-        "Remove Argo CD's finalizers. Only Argo CD's own objects go; what they deployed keeps running.".to_owned();
-    Ok((Remedy { summary, steps, resumes_cascade: false }, resources))
+    let steps = cascade.chain(hooks.into_iter().map(|finalizer| skip_hook(node, finalizer)));
+    let summary = "Remove Argo CD's finalizers. Only Argo CD's own objects go; what they deployed keeps running.";
+    Ok((Remedy::abandoning(summary, steps), resources))
 }
 
 /// Removes a delete hook's finalizer.

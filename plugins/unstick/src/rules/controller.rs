@@ -2,7 +2,7 @@
 
 use argo_insight::{Basis, Install, Role};
 use argo_model::text::{self, shell_quote};
-use argo_model::{Application, Object, SignedDuration, kinds, names};
+use argo_model::{Application, Object, SignedDuration, Timestamp, kinds, names};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Mode, Read, ReadExt, Scope};
 
@@ -16,16 +16,18 @@ const NAMESPACE_NOT_WATCHED: Code = Code::error("namespace-not-watched");
 
 /// A controller compares each Application every three minutes by default, and this leaves room for a busy one.
 const RECENTLY: SignedDuration = SignedDuration::from_mins(10);
+/// A controller that is running hears of a deletion at once, however seldom it compares.
+const REACTION_TIME: SignedDuration = SignedDuration::from_secs(3);
 
 /// The cause, if the install's own objects show that a controller is not running.
 pub(super) fn absent(case: &Case<'_>, node: &Node<'_>, install: &Install<'_>, role: Role) -> Read<Option<Cause>> {
     let home = &install.home;
-    let namespace = case.snapshot.get_as::<Object>(&kinds::NAMESPACE, "", home).if_readable()?.flatten();
+    let is_uninstalling = is_uninstalling(case, install)?;
     let component = install.component(role);
     let ready = component.and_then(|component| component.workload.ready_replicas());
     let has_seen_all = case.installs()?.unseen.is_none() && case.snapshot.mode() != Mode::Files;
     let (fact, is_certain) = match component {
-        _ if namespace.is_some_and(|namespace| namespace.metadata.is_terminating()) => {
+        _ if is_uninstalling => {
             let danger = " Its controller is still ready, and deletes workloads for as long as it lasts.";
             (
                 format!("Argo CD's namespace, {home}, is being deleted.{}", if ready > Some(0) { danger } else { "" }),
@@ -46,23 +48,32 @@ pub(super) fn absent(case: &Case<'_>, node: &Node<'_>, install: &Install<'_>, ro
     Ok(Some(cause))
 }
 
+/// Whether Argo CD's own namespace is being deleted.
+pub(super) fn is_uninstalling(case: &Case<'_>, install: &Install<'_>) -> Read<bool> {
+    let namespace = case.snapshot.get_as::<Object>(&kinds::NAMESPACE, "", &install.home).if_readable()?.flatten();
+    Ok(namespace.is_some_and(|namespace| namespace.metadata.is_terminating()))
+}
+
 /// The cause, if a controller that has no workload to look at has not compared any Application lately.
 ///
-/// This reads the whole fleet, so it is only for a deletion that nothing else explains.
+/// This reads the whole fleet, so it is only for a deletion that nothing else explains, of an object that shows no
+/// sign of a controller itself.
 pub(super) fn silent(case: &Case<'_>, node: &Node<'_>, install: &Install<'_>) -> Read<Option<Cause>> {
-    if case.is_settling || node.is_fresh() || install.component(Role::ApplicationController).is_some() {
+    if case.is_settling || node.age() < REACTION_TIME || install.component(Role::ApplicationController).is_some() {
+        return Ok(None);
+    }
+    let is_long_ago = |time: Timestamp| case.snapshot.now().duration_since(time) > RECENTLY;
+    let app = if node.is(&kinds::APPLICATION) { node.view::<Application>()? } else { None };
+    if !app.and_then(|app| app.status.reconciled_at).map_or(!node.is_fresh(), is_long_ago) {
         return Ok(None);
     }
     let apps = case.snapshot.list::<Application>(&Scope::namespace(&install.home)).if_readable()?.unwrap_or_default();
     let last = apps.iter().filter_map(|app| app.status.reconciled_at).max();
-    let Some(silence) = last.map(|last| case.snapshot.now().duration_since(last)).filter(|silence| *silence > RECENTLY)
-    else {
-        return Ok(None);
-    };
+    let Some(last) = last.filter(|&last| is_long_ago(last)) else { return Ok(None) };
     let fact = format!(
         "It has no workload in {}, and has compared no Application for {}.",
         install.home,
-        text::duration(silence)
+        text::duration(case.snapshot.now().duration_since(last))
     );
     let mut cause = absence(case, node, install, Role::ApplicationController, fact)?;
     cause.finding = cause.finding.likely();
@@ -75,16 +86,19 @@ fn absence(case: &Case<'_>, node: &Node<'_>, install: &Install<'_>, role: Role, 
     let summary = format!("Argo CD's {role} is not running, so nothing removes the finalizer {}.", own_finalizer(node));
     let cause =
         Cause::new(Finding::new(CONTROLLER_ABSENT, object, summary).evidence(fact), "no controller comes for it");
-    let cause = cause.shared_by(format!("{} {role}", install.home));
+    let key = format!("{} {role}", install.home);
+    let cause = cause.shared_by(&key);
     let Some(component) = component.filter(|component| !component.workload.metadata.is_terminating()) else {
         return Ok(cause);
     };
-    let restart = Fix::new(format!("Or start the controller. {}", pending_cascades(case, None)?));
-    Ok(cause.last_resort(if component.is_scaled_up() {
-        restart.command(format!("kubectl argo-doctor --argocd-namespace {}", shell_quote(&install.home)))
+    let command = if component.is_scaled_up() {
+        format!("kubectl argo-doctor --argocd-namespace {}", shell_quote(&install.home))
     } else {
-        restart.command(format!("kubectl scale {} --replicas 1", component.reference.kubectl_arguments()))
-    }))
+        format!("kubectl scale {} --replicas 1", component.reference.kubectl_arguments())
+    };
+    let restart =
+        || Ok(Fix::new(format!("Or start the controller. {}", pending_cascades(case, None)?)).command(command));
+    Ok(cause.last_resort(case.shared_fix(&key, restart)?))
 }
 
 /// The cause for an object in a namespace that no controller reads.
@@ -97,14 +111,14 @@ pub(super) fn unwatched(case: &Case<'_>, node: &Node<'_>, evidence: Vec<String>)
     let finding = Finding::new(NAMESPACE_NOT_WATCHED, node.reference(), summary)
         .facts(evidence)
         .likely_if(!case.installs()?.is_certain());
-    let cause = Cause::new(finding, "no controller looks here").shared_by(format!("{namespace} {}", node.kind.kind));
+    let key = format!("{namespace} {}", node.kind.kind);
+    let cause = Cause::new(finding, "no controller looks here").shared_by(&key);
     if !node.is(&kinds::APPLICATION) {
         return Ok(cause);
     }
-    Ok(cause.last_resort(Fix::new(format!(
-        "Or have Argo CD watch the namespace. {}",
-        pending_cascades(case, Some(namespace))?
-    ))))
+    let widen =
+        || Ok(Fix::new(format!("Or have Argo CD watch the namespace. {}", pending_cascades(case, Some(namespace))?)));
+    Ok(cause.last_resort(case.shared_fix(&key, widen)?))
 }
 
 fn own_finalizer<'a>(node: &Node<'a>) -> &'a str {

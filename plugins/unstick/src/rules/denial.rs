@@ -6,12 +6,9 @@ use argo_snapshot::{Read, ReadExt};
 use super::webhook::Outage;
 use crate::hold::{Cause, Remedy};
 use crate::node::Node;
-use crate::probe::{self, Admission, Attempt};
+use crate::probe::{self, Admission, Attempt, MOST_DRY_RUNS};
 
 const DELETE_DENIED: Code = Code::error("delete-denied");
-
-/// An error seldom concerns more objects than this, and each costs a dry run.
-const MOST_DRY_RUNS: usize = 50;
 
 /// Which of the objects that `waiter` has yet to delete are refused, given the `error` that its controller recorded.
 pub(super) fn among(

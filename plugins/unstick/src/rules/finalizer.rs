@@ -42,16 +42,16 @@ fn judge<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
     if names::is_argocd_finalizer(finalizer) {
         return nobodys(case, node, finalizer);
     }
-    if finalizer == "orphan" {
+    if finalizer == dependents::ORPHAN_FINALIZER {
         // Removing this one would delete the very dependents that it is there to spare.
         return Ok(Cause::left_to(node, "the garbage collector"));
     }
-    let strip = |summary: &str| {
-        let step = Step::remove_finalizer(node.target(), finalizer);
-        Remedy::resuming(
-            summary,
-            [step.risk(Risk::SkipCleanup, [format!("whatever {node} made outside the cluster may stay")])],
-        )
+    let strip = |summary: &str| -> Read<Remedy> {
+        let owned = dependents::going_with(node)?;
+        let step = Step::remove_finalizer(node.target(), finalizer)
+            .risk(Risk::SkipCleanup, [format!("whatever {node} made outside the cluster may stay")])
+            .at_stake(owned.iter().map(|owned| format!("then deleted, with its owner: {owned}")));
+        Ok(Remedy::resuming(summary, [step]))
     };
     let added_by = node
         .meta
@@ -87,7 +87,7 @@ fn judge<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
             let finding = finding.related(found.as_ref().map(Node::reference)).fix(revive);
             let remedy = strip(
                 "Remove that one finalizer. The operator's cleanup never runs, and all that waits for it finishes.",
-            );
+            )?;
             return Ok(Cause::new(finding, format!("held by {finalizer}")).shared_by(finalizer).remedy(remedy));
         }
     };
@@ -107,7 +107,7 @@ fn judge<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
         ..Fix::new("It seems to be running, so its log should say what its cleanup is failing on.")
     };
     let finding = Finding::new(FINALIZER_OVERDUE, node.reference(), summary).likely().evidence(origin).fix(advice);
-    let remedy = strip("Only if that cleanup can never succeed: remove that one finalizer.");
+    let remedy = strip("Only if that cleanup can never succeed: remove that one finalizer.")?;
     Ok(Cause::new(finding, format!("held by {finalizer}")).shared_by(finalizer).remedy(remedy))
 }
 
@@ -129,10 +129,7 @@ fn nobodys<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause>
     };
     let step = Step::remove_finalizer(node.target(), finalizer);
     let step = if at_stake.is_empty() { step } else { step.risk(Risk::Orphan, at_stake) };
-    let remedy = Remedy {
-        resumes_cascade: false,
-        ..Remedy::resuming("Remove that finalizer. Nothing else is deleted.", [step])
-    };
+    let remedy = Remedy::abandoning("Remove that finalizer. Nothing else is deleted.", [step]);
     Ok(Cause::new(
         Finding::new(FINALIZER_UNATTENDED, node.reference(), summary).evidence(rule),
         format!("held by {finalizer}"),

@@ -58,25 +58,34 @@ pub(super) fn search<'a>(held: &Node<'a>, finalizer: &str, manager: Option<&str>
     let looked_for = names(finalizer, &held.kind.group, manager);
     let lists = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET]
         .map(|kind| (held.cluster.list_as::<Operator>(&kind, &Scope::all()), kind));
-    let (mut found, mut gaps) = (None, Vec::<Gap>::new());
+    let (mut candidates, mut gaps) = (Vec::new(), Vec::<Gap>::new());
     for (listed, kind) in &lists {
         let workloads = listed.clone().unwrap_or_else(|gap| {
             gaps.push(gap);
             &[]
         });
-        for workload in workloads.iter().filter(|workload| looked_for.iter().any(|name| bears(workload, name))) {
-            let node = Node::new(held.cluster, kind, &workload.metadata);
-            if !node.meta.is_terminating() && workload.status.ready_replicas.max(workload.status.number_ready) > 0 {
-                return Ok(Search::Ready(node));
-            }
-            found = found.or(Some(node));
-        }
+        let alike = workloads.iter().filter(|workload| looked_for.iter().any(|name| bears(workload, name)));
+        candidates
+            .extend(alike.map(|workload| (Node::new(held.cluster, kind, &workload.metadata), is_ready(workload))));
     }
+    // Beside a workload with the manager's very name, a longer name is its webhook or its dashboard.
+    let is_namesake = |node: &Node<'_>| manager == Some(node.meta.name.as_str());
+    if candidates.iter().any(|(node, _)| is_namesake(node)) {
+        candidates.retain(|(node, _)| is_namesake(node));
+    }
+    if let Some((node, _)) = candidates.iter().find(|(_, is_ready)| *is_ready) {
+        return Ok(Search::Ready(node.clone()));
+    }
+    let found = candidates.into_iter().next().map(|(node, _)| node);
     // A dump that has Deployments but no DaemonSets is evidence enough; a refused read is not.
     let is_blind = gaps.len() == lists.len();
     gaps.into_iter()
         .find(|gap| is_blind || gap.cause != Cause::Unavailable)
         .map_or(Ok(Search::Idle { found, looked_for }), Err)
+}
+
+fn is_ready(workload: &Operator) -> bool {
+    !workload.metadata.is_terminating() && workload.status.ready_replicas.max(workload.status.number_ready) > 0
 }
 
 fn is_built_in(finalizer: &str, manager: Option<&str>) -> bool {

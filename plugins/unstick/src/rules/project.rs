@@ -31,9 +31,11 @@ pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>>
         let evidence = vec![format!("Argo CD reads projects only in its own namespace: {homes}.")];
         return Ok(controller::unwatched(case, node, evidence)?.remedy(strip()).alone());
     };
-    if let Some(cause) = controller::absent(case, node, install, Role::ApplicationController)? {
-        return Ok(cause.remedy(strip()).alone());
-    }
+    let absence = match controller::absent(case, node, install, Role::ApplicationController)? {
+        // With Argo CD itself going, no Application will miss its project.
+        Some(cause) if controller::is_uninstalling(case, install)? => return Ok(cause.remedy(strip()).alone()),
+        absence => absence,
+    };
     let fleet = case.snapshot.survey::<Application>(&Scope::all())?;
     let Some(project) = project? else { return Ok(Vec::new()) };
     let users = fleet.items.into_iter().filter(|app| {
@@ -46,6 +48,9 @@ pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>>
     let mut holds = hold::waits_for(leaving.into_iter().map(|app| Node::of(node.cluster, app)));
     if !staying.is_empty() {
         holds.push(in_use(case, node, &staying)?.into());
+        holds.extend(absence.map(Hold::from));
+    } else if let Some(cause) = absence {
+        holds.push(cause.remedy(fleet.unseen.is_none().then(strip)).into());
     } else if holds.is_empty() {
         if let Some(unseen) = fleet.unseen {
             return Err(unseen);

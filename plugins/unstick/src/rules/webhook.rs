@@ -10,6 +10,7 @@ use argo_snapshot::{Gap, Read, ReadExt, Scope, Snapshot};
 
 use crate::hold::{Cause, Remedy};
 use crate::node::{Node, kubectl};
+use crate::probe::{self, Admission, Attempt};
 use crate::views::{Webhook, WebhookConfiguration};
 
 const WEBHOOK_UNAVAILABLE: Code = Code::error("webhook-unavailable");
@@ -82,6 +83,14 @@ impl Outage {
             .last_resort(remove)
     }
 
+    /// The cause, where the webhook stops a controller from removing its finalizer.
+    fn blocking_release_of(&self, object: &Node<'_>) -> Cause {
+        let mut cause = self.cause(object);
+        cause.finding =
+            self.finding.clone().evidence(format!("Nobody can remove a finalizer from {object} meanwhile."));
+        cause
+    }
+
     /// The cause, where the webhook stops a controller from deleting an object.
     pub(super) fn blocking_deletion_of(&self, object: &Node<'_>) -> Cause {
         let delete = Step::new(
@@ -97,6 +106,16 @@ impl Outage {
             "Set it aside for this one deletion, and then put it back. It stays broken.",
             [delete],
         ))
+    }
+}
+
+/// The cause, if an object that seems only to await its controller cannot be changed by anybody.
+pub(crate) fn freezing(node: &Node<'_>) -> Read<Option<Cause>> {
+    match probe::dry_run(node.cluster, &node.target(), Attempt::Update).if_readable()? {
+        Some(Admission::WebhookDown { webhook, message }) => {
+            Ok(Some(Outage::find(node.cluster, &node.kind, webhook, message)?.blocking_release_of(node)))
+        }
+        _ => Ok(None),
     }
 }
 

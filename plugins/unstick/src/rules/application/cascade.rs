@@ -23,7 +23,9 @@ pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
     }
     let inventory = Inventory::of(case, app)?;
     // The controller waits for any marked object that is terminating, even one that it would have spared.
-    let mut holds = hold::waits_for(inventory.live.iter().map(|resource| resource.node.clone()));
+    // It does not see one that has an owner.
+    let seen = inventory.live.iter().filter(|resource| resource.node.meta.owner_references.is_empty());
+    let mut holds = hold::waits_for(seen.map(|resource| resource.node.clone()));
     holds.extend(unconfirmed(deletion, &inventory).map(Hold::from));
     // A comparison can overwrite the DeletionError, so a cascade that is not moving is tried even without one.
     if holds.is_empty() && (deletion.error().is_some() || deletion.node.age() > FIRST_ATTEMPT) {

@@ -4,11 +4,12 @@ use argo_insight::Clusters;
 use argo_model::KindView;
 use argo_model::application::SyncStatus;
 use argo_model::failure::{Failure, Message};
+use argo_plan::{Risk, Step};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
 
 use super::Deletion;
-use crate::hold::{Cause, Hold};
+use crate::hold::{Cause, DELETION_STALLED, Hold, Remedy};
 
 const CLUSTER_UNREACHABLE: Code = Code::error("cluster-unreachable");
 
@@ -27,9 +28,8 @@ pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
     }
     let destination = &app.spec.destination;
     let clusters = Clusters::of(case.snapshot, &install.home).if_readable()?;
-    // Once the cluster is unregistered, the controller drops its finalizers at the next refresh.
     if clusters.as_ref().is_some_and(|clusters| clusters.complete(destination).is_none()) {
-        return Ok(Vec::new());
+        return Ok(unregistered(deletion).alone());
     }
     let secret = clusters.and_then(|clusters| clusters.find(destination)).map(KindView::reference);
     let summary = format!("Argo CD cannot reach the cluster {destination}, so it cannot delete anything there.");
@@ -42,4 +42,16 @@ pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
         .fix(Fix::new("If the cluster still exists, repair the connection. The deletion then finishes by itself."));
     let cause = Cause::new(finding, "its cluster is unreachable").shared_by(destination.cluster());
     deletion.released(cause, Some(format!("whatever else it runs on {destination}")))
+}
+
+/// Once the cluster is unregistered, the controller drops its finalizers at the next refresh, and deletes nothing.
+fn unregistered(deletion: &Deletion<'_, '_>) -> Cause {
+    let (node, destination) = (deletion.node, &deletion.app.spec.destination);
+    let summary = format!("The cluster {destination} is no longer registered, and Argo CD has yet to notice.");
+    let finding = Finding::new(DELETION_STALLED, node.reference(), summary)
+        .evidence("At its next refresh the controller drops its finalizers, and deletes nothing there.")
+        .fix(Fix::new("If the resources there have to be deleted, register the cluster again now."));
+    let step = Step::refresh(node.target()).risk(Risk::Orphan, [format!("whatever {node} runs on {destination}")]);
+    let remedy = Remedy::abandoning("Refresh the Application, so that it goes now.", [step]);
+    Cause::new(finding, "its cluster is unregistered").shared_by(destination.cluster()).remedy(remedy)
 }

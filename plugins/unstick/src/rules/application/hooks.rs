@@ -3,7 +3,7 @@
 use argo_cluster::Propagation;
 use argo_insight::destination;
 use argo_model::failure::Failure;
-use argo_model::{Condition, Meta, Object, kinds, names, text};
+use argo_model::{Condition, Meta, Object, SignedDuration, kinds, names, text};
 use argo_plan::{Action, Change, Risk, Step, Undo};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt, Scope};
@@ -17,6 +17,9 @@ use crate::views::{Conditioned, Status};
 
 const DELETE_HOOK_ERROR: Code = Code::error("delete-hook-error");
 const DELETE_HOOK_UNFINISHED: Code = Code::error("delete-hook-unfinished");
+
+/// By then a Job has its Pod.
+const STARTING_TIME: SignedDuration = SignedDuration::from_secs(15);
 
 struct Phase {
     name: &'static str,
@@ -59,7 +62,7 @@ fn running<'a>(deletion: &Deletion<'_, 'a>, phase: &Phase) -> Read<Vec<Hold<'a>>
         && !hooks.as_ref().is_err_and(argo_snapshot::Gap::is_pending)
         && is_current(deletion, phase, error, has_started)?
     {
-        return Ok(failing(deletion, phase, error).alone());
+        return Ok(failing(deletion, phase, error, &hooks.unwrap_or_default()).alone());
     }
     let hooks = hooks?;
     let mut holds = hold::waits_for(hooks.iter().cloned());
@@ -123,7 +126,7 @@ fn is_current(deletion: &Deletion<'_, '_>, phase: &Phase, error: &Condition, has
     })
 }
 
-fn failing(deletion: &Deletion<'_, '_>, phase: &Phase, error: &Condition) -> Cause {
+fn failing(deletion: &Deletion<'_, '_>, phase: &Phase, error: &Condition, hooks: &[Node<'_>]) -> Cause {
     let node = deletion.node;
     let has_run = error.message.contains("hook(s) failed");
     let summary =
@@ -135,6 +138,7 @@ fn failing(deletion: &Deletion<'_, '_>, phase: &Phase, error: &Condition) -> Cau
     };
     let finding = Finding::new(DELETE_HOOK_ERROR, node.reference(), summary)
         .evidence(format!("DeletionError: {}", error.message))
+        .related(hooks.iter().map(Node::reference))
         .fix(Fix::new(advice));
     let is_source_gone =
         matches!(Failure::of(&error.message), Failure::RevisionMissing { .. } | Failure::PathMissing { .. });
@@ -190,13 +194,14 @@ fn unfinished(deletion: &Deletion<'_, '_>, phase: &Phase, hook: &Node<'_>, statu
     let Deletion { case, node, .. } = deletion;
     let age = hook.meta.creation_timestamp.map_or(node.age(), |created| case.snapshot.now().duration_since(created));
     let is_running = status.active > 0 || status.phase == "Running";
-    if is_running && age < case.options.stuck_after {
-        let summary = format!(
-            "Nothing is wrong yet: the {} hook {hook} has been running for {}.",
-            phase.name,
-            text::duration(age)
-        );
-        return Cause::in_progress(node, &format!("running {hook}"), summary);
+    // A hook that a remedy has just set off must not be given up on before it has had the chance to start.
+    let is_starting = case.is_settling && (age < STARTING_TIME || status.phase == "Pending");
+    if (is_running || is_starting) && age < case.options.stuck_after {
+        let summary =
+            format!("Nothing is wrong yet: the {} hook {hook} began {} ago.", phase.name, text::duration(age));
+        let mut cause = Cause::in_progress(node, &format!("running {hook}"), summary);
+        cause.finding = cause.finding.related([hook.reference()]);
+        return cause;
     }
     let failure = status.when("Failed").map(|failed| format!("It has failed: {}", failed.message));
     let (code, state) = if failure.is_some() {
@@ -204,7 +209,7 @@ fn unfinished(deletion: &Deletion<'_, '_>, phase: &Phase, hook: &Node<'_>, statu
     } else {
         (DELETE_HOOK_UNFINISHED, "has not finished")
     };
-    let progress = if is_running { "is still running" } else { "has no running Pod" };
+    let progress = if is_running { "is still running" } else { "is not running" };
     let finding = Finding::new(
         code,
         hook.reference(),
