@@ -3,6 +3,7 @@
 mod record;
 mod run;
 
+use std::path::Path;
 use std::time::Duration;
 
 use argo_plan::{Plan, Step};
@@ -64,8 +65,18 @@ impl Session {
         before_writing: impl AsyncFn(&Plan) -> anyhow::Result<()>,
     ) -> anyhow::Result<Exit> {
         match &flags.undo {
-            Some(journal) => run::undo(self, flags, journal).await,
+            Some(journal) => self.undo_with(flags, journal, |_, _| Ok(())).await,
             None => run::remedy(self, flags, &analyse, before_writing).await,
         }
+    }
+
+    /// Runs `--undo`, letting the plugin bring the plan's risks up to date with the cluster first.
+    pub async fn undo_with(
+        &self,
+        flags: &ChangeFlags,
+        journal: &Path,
+        reassess: impl Fn(Snapshot<'_>, &mut Plan) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Exit> {
+        run::undo(self, flags, journal, reassess).await
     }
 }

@@ -37,14 +37,23 @@ pub(super) async fn remedy(
     run.finish(ending)
 }
 
-pub(super) async fn undo(session: &Session, flags: &ChangeFlags, path: &Path) -> anyhow::Result<Exit> {
+pub(super) async fn undo(
+    session: &Session,
+    flags: &ChangeFlags,
+    path: &Path,
+    reassess: impl Fn(Snapshot<'_>, &mut Plan) -> anyhow::Result<()>,
+) -> anyhow::Result<Exit> {
     let offline = Source::default();
     session.read_as(Reading::ClusterOnly);
     let source = if argo_plan::undo_needs_cluster(path)? { session.source().await? } else { &offline };
-    let plan = session.with_progress("Reading", argo_plan::plan_undo(path, source)).await?;
+    let mut plan = session.with_progress("Reading", argo_plan::plan_undo(path, source)).await?;
     if source.is_live() {
-        // Nothing to read; this records the context that the preview names.
-        session.collect(|_| Ok(())).await?;
+        let reassessed = |snapshot: Snapshot<'_>| {
+            let mut plan = plan.clone();
+            reassess(snapshot, &mut plan).map(|()| plan)
+        };
+        // This also records the context that the preview names.
+        plan = session.collect(reassessed).await?;
     }
     let is_whole = plan.notes.is_empty();
     let progress = Progress(session);
