@@ -50,6 +50,27 @@ fn pruning_needs_consent_and_a_missing_path_is_refused() {
 }
 
 #[test]
+fn an_undo_needs_consent_to_prune_what_was_deployed_after_the_move() {
+    let lab = Lab::shared();
+    let repo = lab.repo("back");
+    repo.put("app/a.yaml", config_map("settings")).push("old");
+    repo.push("main");
+    lab.apply(repo.app("back", "app", on_old(json!({"prune": true}))));
+    lab.await_synced("back");
+    let moved = move_to_main(lab, &repo).args("--yes").json().assert_exit(0);
+    let commit = repo.put("app/data.yaml", config_map("data")).push("main");
+    lab.refresh("back");
+    await_synced_on(lab, "back", &commit);
+
+    let undo = REPOINT.on(lab, ["--undo", &moved.journal(), "--yes"]);
+    undo.run().assert_exit(1).assert_says("ConfigMap/data").assert_says("--allow delete");
+    assert_eq!(revision(lab, "back"), "main");
+    // On a dead revision nothing is pruned.
+    repo.delete_branch("old");
+    undo.clone().args("--dry-run").run().assert_never_says("--allow delete");
+}
+
+#[test]
 fn the_sources_of_one_application_move_in_one_patch_and_back() {
     let lab = Lab::shared();
     let repo = lab.repo("multi");

@@ -5,7 +5,7 @@ use std::sync::Once;
 use argo_testkit::{Lab, Repo};
 use serde_json::{Value, json};
 
-use crate::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, revision};
+use crate::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
 
 fn lab() -> &'static Lab {
     static CONTROLLER: Once = Once::new();
@@ -43,7 +43,7 @@ fn a_set_moves_with_its_generator_once_that_deletes_nothing() {
         .run()
         .assert_exit(1)
         .assert_says("kubectl argo-repoint argocd/dirs");
-    let refused = move_to_main(lab, &repo).args("--yes").json().assert_exit(1);
+    let refused = move_to_main(lab, &repo).args("--yes --allow delete").json().assert_exit(1);
     assert_eq!(refused.related("would-delete-app"), ["Application/dirs-db"]);
     assert_eq!(revision(lab, "dirs-web"), "old");
 
@@ -81,6 +81,58 @@ fn a_file_generator_in_a_matrix_is_evaluated_too() {
     let (report, capture) = move_to_main(lab, &repo).args("--dry-run").assert_capture_replays();
     assert_eq!(report.related("would-delete-app"), ["Application/matrix-dev-data"]);
     assert!(!capture.contains("NEVER-PRINT"));
+}
+
+#[test]
+fn a_file_that_differs_can_deselect_redirect_or_hold_back_its_application() {
+    let lab = lab();
+    let repo = lab.repo("files");
+    let put = |name: &str, [live, folder, branch]: [&str; 3]| {
+        repo.put(&format!("{name}.json"), json!({"name": name, "live": live, "folder": folder, "branch": branch}))
+    };
+    repo.put("full/a.yaml", config_map("data")).put("bare/README", "No manifests.");
+    put("retired", ["yes", "bare", "old"]);
+    put("stale", ["yes", "bare", "old"]);
+    put("shrunk", ["yes", "full", "old"]).push("old");
+    put("retired", ["no", "bare", "main"]);
+    put("shrunk", ["yes", "bare", "main"]).push("main");
+    let git = json!({"repoURL": repo.url(), "revision": "old", "files": [{"path": "*.json"}]});
+    let generator = json!({"git": git, "selector": {"matchLabels": {"live": "yes"}}});
+    let mut set = set(&repo, "files", generator, ["{{name}}", "{{folder}}", "{{branch}}"]);
+    set["spec"]["template"]["spec"]["syncPolicy"]["automated"] = json!({"prune": true, "allowEmpty": true});
+    lab.apply(set);
+    ["files-retired", "files-stale", "files-shrunk"].iter().for_each(|app| drop(lab.await_synced(app)));
+
+    let (report, _) = move_to_main(lab, &repo).args("--dry-run").assert_capture_replays();
+    assert_eq!(report.related("would-delete-app"), ["Application/files-retired"]);
+    assert_eq!(report.related("would-prune"), ["ConfigMap/data"]);
+    report.assert_says("generates files-stale, and would undo a patch");
+}
+
+#[test]
+fn a_child_that_is_not_on_the_old_revision_is_previewed_as_its_parent_will_write_it() {
+    let lab = lab();
+    let repo = lab.repo("other");
+    repo.put("leaf/a.yaml", config_map("a")).put("bare/README", "No manifests.").push("v1");
+    repo.put("leaf/data.yaml", config_map("data"));
+    for (branch, pin, elements) in [("old", "v2", json!([{"n": "a"}, {"n": "b"}])), ("main", "v1", json!([{"n": "a"}]))]
+    {
+        let pinned = json!({"spec": {"source": {"targetRevision": pin}, "syncPolicy": {"automated": {"prune": true}}}});
+        repo.put("root/pinned.yaml", repo.app("other-pinned", "leaf", pinned));
+        repo.put(
+            "root/set.yaml",
+            set(&repo, "other", json!({"list": {"elements": elements}}), ["{{n}}", "bare", "v1"]),
+        );
+        repo.push(branch);
+    }
+    repo.push("v2");
+    lab.apply(repo.app("other-root", "root", on_old(json!({}))));
+    ["other-root", "other-pinned", "other-a", "other-b"].iter().for_each(|app| drop(lab.await_synced(app)));
+
+    let refused = REPOINT.on(lab, "other-root --from old --to main --yes").json().assert_exit(1);
+    assert_eq!(refused.related("would-prune"), ["ConfigMap/data"]);
+    assert_eq!(refused.related("would-delete-app"), ["Application/other-b"]);
+    assert_eq!(revision(lab, "other-root"), "old");
 }
 
 #[test]

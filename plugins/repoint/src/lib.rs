@@ -11,6 +11,7 @@ mod git;
 mod inputs;
 mod moving;
 mod new_revision;
+mod post_selector;
 mod request;
 mod revision;
 mod subject;
@@ -23,6 +24,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use argo_cli::{ChangeFlags, Exit, Plugin, Reading, Session, Stage};
+use argo_plan::Plan;
 use argo_snapshot::Snapshot;
 
 use crate::git::Remotes;
@@ -87,7 +89,13 @@ impl Plugin for Repoint {
             selector: session.hints().selector.clone(),
             projects: self.projects.clone(),
             repos: self.repos.clone(),
+            ..Filter::default()
         };
+        if let Some(journal) = &self.change.undo {
+            let reassess =
+                |snapshot: Snapshot<'_>, plan: &mut Plan| Ok(moving::reassess(Repos { snapshot, access }, plan)?);
+            return session.undo_with(&self.change, journal, reassess).await;
+        }
         let Some((from, to)) = self.from.clone().zip(self.to.clone()) else {
             return self.audit(session, access, filter).await;
         };
@@ -121,10 +129,7 @@ impl Plugin for Repoint {
 impl Repoint {
     async fn audit(&self, session: &Session, access: &Access, filter: &Filter) -> anyhow::Result<Exit> {
         let is_for_a_move = self.change.yes || !self.change.allow.is_empty();
-        ensure!(
-            !is_for_a_move || self.change.undo.is_some(),
-            "an audit changes nothing; say what to move with --from and --to"
-        );
+        ensure!(!is_for_a_move, "an audit changes nothing; say what to move with --from and --to");
         session.remedy(&self.change, |snapshot, _| Ok(audit::run(Repos { snapshot, access }, filter)?.into())).await
     }
 

@@ -31,6 +31,10 @@ impl<'a> Subject<'a> {
         if let Self::App(app) = self { Some(app) } else { None }
     }
 
+    pub(crate) fn set(self) -> Option<&'a Set> {
+        if let Self::Set(set) = self { Some(set) } else { None }
+    }
+
     pub(crate) fn meta(self) -> &'a Meta {
         match self {
             Self::App(app) => &app.metadata,

@@ -1,6 +1,6 @@
 //! Works out the edit of one file. Nothing here reads or writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -126,6 +126,9 @@ impl Edit {
             };
             self.left.extend(reason.map(|reason| Mention { reason, line }));
         }
+        // A value that follows an anchor is reported as that, and not as one that stays.
+        let followers: BTreeSet<_> = self.followers.iter().map(|alias| (&alias.object, &alias.what)).collect();
+        self.values.retain(|value| !followers.contains(&(&value.object, &value.what.path)));
         self.left.sort();
         self.left.dedup();
     }

@@ -33,6 +33,14 @@ fn an_anchor_is_edited_once_and_its_other_aliases_are_listed() {
 }
 
 #[test]
+fn a_value_that_follows_the_anchor_is_not_said_to_stay() {
+    let text =
+        format!("{HEADER}spec:\n  source:\n    targetRevision: &r old\n    helm: {{valuesObject: {{tag: *r}}}}\n");
+    let (_, edit) = edit(&text, "old", "new", false);
+    assert_eq!((edit.followers.len(), edit.values.len()), (1, 0));
+}
+
+#[test]
 fn template_expressions_stay_and_a_literal_beside_them_changes() {
     let text = format!(
         "{HEADER}metadata:\n  name: {{{{.Values.name}}}}\nspec:\n  sources:\n  - targetRevision: old\n  \

@@ -6,6 +6,7 @@ mod generated;
 mod inspection;
 mod repos;
 mod set;
+mod shared_ignores;
 mod value_holders;
 
 pub(crate) use checkout::{Checkout, EditedFile};
@@ -13,4 +14,5 @@ pub(crate) use contents::{Contents, Declared, Listing};
 pub(crate) use inspection::{Inspect, Inspection};
 pub(crate) use repos::{Access, Repos};
 pub(crate) use set::Set;
+pub(crate) use shared_ignores::SharedIgnores;
 pub(crate) use value_holders::ValueHolders;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use crate::fields::{self, Field, Holder, Place};
-use crate::template;
+use crate::{post_selector, template};
 
 /// The keys that are followed downwards. Helm values, annotations and the settings of other generators are not.
 const STRUCTURE: [&str; 11] = [
@@ -49,20 +49,52 @@ impl Set {
         fields::revisions(Holder::Set, &self.spec.outline)
     }
 
-    /// The parameters that its Applications' names and paths are made of, which are therefore no secret.
+    /// The parameters that its Applications' names, paths and revisions are made of or that a selector tests, which
+    /// are therefore no secret.
     pub(crate) fn identifying_keys(&self) -> Vec<String> {
         identifying_keys(&self.spec.outline)
+    }
+
+    /// Whether the two have the same generators, and name their Applications alike.
+    pub(crate) fn generates_like(&self, other: &Self) -> bool {
+        let parts = |set: &Self| {
+            ["/generators", "/template/metadata/name"]
+                .map(|part| set.spec.outline.pointer(part).and_then(without_blanks))
+        };
+        parts(self) == parts(other)
+    }
+
+    /// Whether nothing overrides the template or an item's parameters.
+    pub(crate) fn has_one_template(&self) -> bool {
+        let generators = Place::spec(&self.spec.outline).generators();
+        self.spec.outline.get("templatePatch").is_none()
+            && generators.iter().all(|(name, settings)| *name != "merge" && settings.template_sources().is_empty())
+    }
+}
+
+/// The controller writes a set back with empty templates and defaults that its manifest lacks.
+fn without_blanks(value: &Value) -> Option<Value> {
+    match value {
+        Value::Object(entries) => {
+            let kept = entries.iter().filter_map(|(key, value)| Some((key.clone(), without_blanks(value)?)));
+            Some(kept.collect::<Map<_, _>>()).filter(|kept| !kept.is_empty()).map(Value::Object)
+        }
+        Value::Array(items) => (!items.is_empty()).then(|| items.iter().map(without_blanks).collect()),
+        Value::Null | Value::Bool(false) => None,
+        _ => (value != "").then(|| value.clone()),
     }
 }
 
 fn identifying_keys(spec: &Value) -> Vec<String> {
     let spec = Place::spec(spec);
-    let holders = spec.generators().into_iter().map(|(_, generator)| generator).chain([spec.clone()]);
-    let texts = holders.flat_map(|holder| {
-        let paths = holder.template_sources().into_iter().map(|source| source.text("path"));
-        paths.chain([holder.get("template").get("metadata").text("name")]).collect::<Vec<_>>()
-    });
-    let mut keys: Vec<String> = texts.flat_map(template::keys).collect();
+    let mut keys = Vec::new();
+    for holder in spec.generators().into_iter().map(|(_, generator)| generator).chain([spec.clone()]) {
+        let sources = holder.template_sources();
+        let texts = sources.iter().flat_map(|source| [source.text("path"), source.text("targetRevision")]);
+        keys.extend(texts.chain([holder.get("template").get("metadata").text("name")]).flat_map(template::keys));
+        let generators = holder.get("generators").items();
+        keys.extend(generators.iter().flat_map(post_selector::requirements).map(|requirement| requirement.key));
+    }
     keys.sort();
     keys.dedup();
     keys
@@ -100,7 +132,9 @@ fn reduce(value: &Value, keys: &[String]) -> Value {
 
 fn reduce_generator(generator: &Value, keys: &[String]) -> Value {
     let types = generator.as_object().into_iter().flatten();
-    types.map(|(name, settings)| (name.clone(), reduce(settings, keys))).collect::<Map<_, _>>().into()
+    let kept =
+        |name: &str, settings: &Value| if name == "selector" { settings.clone() } else { reduce(settings, keys) };
+    types.map(|(name, settings)| (name.clone(), kept(name, settings))).collect::<Map<_, _>>().into()
 }
 
 #[cfg(test)]
@@ -108,6 +142,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn what_the_controller_fills_in_changes_no_generator() {
+        let set = |git: Value| serde_json::from_value::<Set>(json!({"spec": {"generators": [{"git": git}]}})).unwrap();
+        let written = set(json!({"revision": "a"}));
+        assert!(
+            written
+                .generates_like(&set(json!({"revision": "a", "template": {"metadata": {}, "spec": {"project": ""}}})))
+        );
+        assert!(!written.generates_like(&set(json!({"revision": "b"}))));
+    }
 
     #[test]
     fn the_view_keeps_revisions_drops_secrets_and_reads_back() {

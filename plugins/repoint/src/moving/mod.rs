@@ -1,11 +1,13 @@
 //! Moves live objects from one revision to another, so that they stay moved.
 
 mod controller_preview;
+mod generators;
 mod mover;
 mod rules;
 mod steps;
 mod tree;
 mod watch;
+mod way_back;
 
 use argo_cli::{Analysis, Stage};
 use argo_model::text::list;
@@ -15,6 +17,7 @@ use argo_snapshot::{Gap, Read};
 use self::rules::Forecast;
 pub(crate) use self::rules::{REVISION_PASSED_DOWN, WILL_REPOINT};
 use self::tree::Tree;
+pub(crate) use self::way_back::reassess;
 use crate::audit::quoted;
 use crate::inputs::Repos;
 use crate::request::{Change, Filter};

@@ -1,14 +1,16 @@
 //! One object that a move reaches, and the way by which it gets to the new revision.
 
 use argo_insight::{Parent, Revert};
-use argo_model::application::{ApplicationSpec, Source};
+use argo_model::application::{ApplicationSpec, IgnoreDifferences, Source};
 use argo_model::{Application, ObjectRef};
 use argo_plan::Change as FieldChange;
 use argo_snapshot::Gap;
 
 use crate::fields::{self, Field, PassedDown};
-use crate::inputs::{Declared, Inspection};
+use crate::git::{clean_path, url};
+use crate::inputs::{Declared, Inspection, Set};
 use crate::request::Change;
+use crate::revision::or_head;
 use crate::subject::Subject;
 
 /// How an object gets to the new revision.
@@ -46,7 +48,11 @@ pub(super) struct Mover<'a> {
     /// Whether the user's filter takes it in, rather than only one of its ancestors.
     pub(super) is_selected: bool,
     pub(super) parent: Option<Parent<'a>>,
+    /// What its parent Application ignores on account of argocd-cm.
+    pub(super) shared_ignores: &'a [IgnoreDifferences],
     pub(super) in_git: InGit<'a>,
+    /// Its sources as its changing set will render them, where that is known.
+    pub(super) generated_sources: Option<Vec<Source>>,
     pub(super) route: Route,
 }
 
@@ -60,9 +66,43 @@ impl<'a> Mover<'a> {
         change.include_values && !self.values().is_empty()
     }
 
+    pub(super) fn moves_generator(&self) -> bool {
+        self.fields.iter().any(|field| field.path.pointer().ends_with("/git/revision"))
+    }
+
+    /// Whether it is a set that may generate other Applications than it does now.
+    pub(super) fn regenerates(&self, change: &Change) -> bool {
+        let is_rewritten = self.subject.set().zip(self.set()).is_some_and(|(live, set)| !set.generates_like(live));
+        is_rewritten || self.moves_generator() || self.moves_values(change)
+    }
+
     /// Whether its spec will differ once the move is done.
     pub(super) fn changes(&self, change: &Change) -> bool {
-        !matches!(self.route, Route::Stays | Route::Pruned) && (!self.fields.is_empty() || self.moves_values(change))
+        !matches!(self.route, Route::Stays | Route::Pruned) && (self.moves_itself(change) || self.is_redirected(change))
+    }
+
+    /// Whether it has an old revision of its own to move.
+    pub(super) fn moves_itself(&self, change: &Change) -> bool {
+        !self.fields.is_empty() || self.moves_values(change)
+    }
+
+    /// Whether its parent will point it anywhere but to the new revision of what it has now.
+    pub(super) fn is_redirected(&self, change: &Change) -> bool {
+        let Route::Follows(_) = self.route else { return false };
+        let place = |source: &Source| {
+            let revision = or_head(&source.target_revision).to_owned();
+            (url::normalised(&source.repo_url), clean_path(&source.path), source.chart.clone(), revision)
+        };
+        let places = |sources: Vec<Source>| sources.iter().map(place).collect::<Vec<_>>();
+        match self.subject {
+            Subject::Set(live) => {
+                self.set().is_some_and(|set| !set.generates_like(live) || set.fields() != live.fields())
+            }
+            Subject::App(app) => {
+                places(self.sources_after(change)) != places(self.patched_sources(app, change))
+                    || self.spec().is_some_and(|spec| spec.destination.namespace != app.spec.destination.namespace)
+            }
+        }
     }
 
     /// The JSON pointers of what is to change.
@@ -73,10 +113,18 @@ impl<'a> Mover<'a> {
 
     /// How soon its parent would put back any part of the change.
     pub(super) fn reverted(&self, change: &Change) -> Revert {
-        let pointers = self.pointers(change);
-        let times =
-            self.parent.iter().flat_map(|parent| pointers.iter().map(|pointer| parent.reverts(&self.object, pointer)));
-        times.min().unwrap_or(Revert::Never)
+        self.pointers(change).iter().map(|pointer| self.reverted_at(pointer)).min().unwrap_or(Revert::Never)
+    }
+
+    /// The same, for one field.
+    pub(super) fn reverted_at(&self, pointer: &str) -> Revert {
+        let when = self.parent.as_ref().map_or(Revert::Never, |parent| parent.reverts(&self.object, pointer));
+        let is_ignored = self.shared_ignores.iter().any(|rule| rule.selects(&self.object) && rule.covers(pointer));
+        match self.parent_app().filter(|_| is_ignored) {
+            Some(parent) if parent.spec.has_sync_option("RespectIgnoreDifferences=true") => Revert::Never,
+            Some(_) => when.max(Revert::OnNextSync),
+            None => when,
+        }
     }
 
     pub(super) fn parent_app(&self) -> Option<&'a Application> {
@@ -92,26 +140,40 @@ impl<'a> Mover<'a> {
         declared.or(self.subject.app()).map(|app| &app.spec)
     }
 
+    /// The same, for a set.
+    pub(super) fn set(&self) -> Option<&'a Set> {
+        let declared = match (&self.in_git, self.route) {
+            (InGit::Declared(declared), Route::Follows(_)) => declared.set.as_deref(),
+            _ => None,
+        };
+        declared.or(self.subject.set())
+    }
+
     /// Whether its parent will write it back with nothing but other revisions, as far as can be seen.
     pub(super) fn changes_only_revisions(&self) -> bool {
-        let unpinned = |spec: &ApplicationSpec| -> Vec<Source> {
-            spec.effective_sources()
-                .iter()
-                .map(|source| Source { target_revision: String::new(), ..source.clone() })
-                .collect()
+        let unpinned = |sources: &[Source]| -> Vec<Source> {
+            sources.iter().map(|source| Source { target_revision: String::new(), ..source.clone() }).collect()
         };
-        self.subject.app().map(|app| unpinned(&app.spec)) == self.spec().map(unpinned)
+        let written = self.generated_sources.as_deref().or(self.spec().map(ApplicationSpec::effective_sources));
+        self.subject.app().map(|app| unpinned(app.spec.effective_sources())) == written.map(unpinned)
     }
 
     /// An Application's sources once the move is done.
     pub(super) fn sources_after(&self, change: &Change) -> Vec<Source> {
         let (Some(app), Some(spec)) = (self.subject.app(), self.spec()) else { return Vec::new() };
-        let mut sources = spec.effective_sources().to_vec();
-        if std::ptr::eq(spec, &app.spec) && self.route != Route::Stays {
-            let moving =
-                sources.iter_mut().zip(fields::of_application(app)).filter(|(_, field)| self.fields.contains(field));
-            moving.for_each(|(source, _)| change.to.clone_into(&mut source.target_revision));
+        match &self.generated_sources {
+            Some(sources) => sources.clone(),
+            None if std::ptr::eq(spec, &app.spec) && self.route != Route::Stays => self.patched_sources(app, change),
+            None => spec.effective_sources().to_vec(),
         }
+    }
+
+    /// Its live sources, with the new revision in place of the old.
+    fn patched_sources(&self, app: &Application, change: &Change) -> Vec<Source> {
+        let mut sources = app.spec.effective_sources().to_vec();
+        let moving =
+            sources.iter_mut().zip(fields::of_application(app)).filter(|(_, field)| self.fields.contains(field));
+        moving.for_each(|(source, _)| change.to.clone_into(&mut source.target_revision));
         sources
     }
 }

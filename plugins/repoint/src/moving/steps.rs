@@ -59,10 +59,9 @@ fn patch(tree: &Tree<'_>, forecast: &Forecast, mover: &Mover<'_>) -> Step {
     let summary = format!("Move {} to {}", mover.object, quoted(&change.to));
     let mut step = Step::patch(summary, mover.subject.target(), revisions.chain(values).chain(refresh));
     if let Some(stakes) = forecast.at_stake.get(&mover.object) {
-        step = step.risk(Risk::Delete, stakes.iter().cloned());
-    }
-    if let Some(stakes) = forecast.at_stake_in_undo.get(&mover.object) {
-        step = step.undo_risks([Risk::Delete], stakes.iter().cloned());
+        // An undo works out its own stakes where it can. These are for when it cannot.
+        let gained = format!("whatever {} has gained at {}", mover.object, quoted(&change.to));
+        step = step.risk(Risk::Delete, stakes.iter().cloned()).undo_risks([Risk::Delete], [gained]);
     }
     step.after_undo = after_undo(tree, mover);
     step

@@ -48,8 +48,6 @@ pub(super) struct Forecast {
     pub(super) analysis: Analysis,
     /// What may be deleted, by the object whose patch sets that off.
     pub(super) at_stake: HashMap<ObjectRef, Vec<String>>,
-    /// The same, for moving back.
-    pub(super) at_stake_in_undo: HashMap<ObjectRef, Vec<String>>,
     /// The Applications that prune by themselves, and whose new manifests only the controller can render.
     pub(super) unpreviewed: Vec<ObjectRef>,
     /// The objects that would not stay moved, or not arrive.
@@ -74,6 +72,12 @@ impl Forecast {
 
 pub(super) fn run(tree: &Tree<'_>, forecast: &mut Forecast) {
     RULES.iter().for_each(|rule| rule(tree, forecast));
+}
+
+/// Only the rules that fill in what is at stake.
+pub(super) fn run_for_losses(tree: &Tree<'_>, forecast: &mut Forecast) {
+    deleted_apps::check(tree, forecast);
+    prune::check(tree, forecast);
 }
 
 /// The first few facts, and a count of the rest.

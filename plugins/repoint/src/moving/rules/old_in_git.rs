@@ -53,8 +53,10 @@ fn declared(tree: &Tree<'_>, app: &Application, mover: &Mover<'_>, listing: &Lis
         let exists =
             || app.status.resources.iter().any(|resource| resource.name == child.name && resource.reference() == child);
         let parent = Parent::App(app);
-        let is_left_alone =
-            parent.reverts(&child, &field.path.pointer()) == Revert::Never && exists() && parent.declares(&child);
+        let pointer = field.path.pointer();
+        let when =
+            tree.get(&child).map_or_else(|| parent.reverts(&child, &pointer), |child| child.reverted_at(&pointer));
+        let is_left_alone = when == Revert::Never && exists() && parent.declares(&child);
         let is_alive = tree.repos.refs(&field.repo).is_ok_and(|refs| refs.resolve(&tree.change.from).tip().is_some());
         (!is_left_alone).then(|| Stale {
             parent: mover.object.clone(),

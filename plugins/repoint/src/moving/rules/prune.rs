@@ -2,7 +2,7 @@
 
 use argo_insight::destination;
 use argo_model::application::Source;
-use argo_model::text::count;
+use argo_model::text::{count, list};
 use argo_model::{Application, Object, ObjectRef, kinds, names};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Gap;
@@ -27,7 +27,6 @@ enum Outlook {
     Known {
         lost: Vec<ObjectRef>,
         is_emptied: bool,
-        may_add: bool,
     },
 }
 
@@ -39,12 +38,7 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
         }
         let auto = spec.auto_sync().filter(|auto| auto.prune && !spec.has_sync_option(NEVER_PRUNE));
         let carrier = &tree.carrier(mover).object;
-        let outlook = outlook(tree, mover, app);
-        if auto.is_some() && matches!(outlook, Outlook::Unknown(_) | Outlook::Known { may_add: true, .. }) {
-            let stake = format!("whatever {} has gained at {}", mover.object, quoted(&tree.change.to));
-            forecast.at_stake_in_undo.entry(carrier.clone()).or_default().push(stake);
-        }
-        match outlook {
+        match outlook(tree, mover, app) {
             Outlook::Unknown(gap) if auto.is_some() => {
                 forecast.analysis.diagnosis.skip(format!("pruning in {}", mover.object), &gap);
                 let stake = format!(
@@ -58,7 +52,7 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
             Outlook::Unknown(gap) => {
                 forecast.analysis.diagnosis.skip(format!("pruning in {}", mover.object), &gap.optional())
             }
-            Outlook::Known { lost, is_emptied, .. } => {
+            Outlook::Known { lost, is_emptied } => {
                 let mut lost: Vec<ObjectRef> =
                     lost.into_iter().filter(|resource| !is_spared(tree, app, resource)).collect();
                 lost.sort_by_key(|resource| (precedence(resource), resource.clone()));
@@ -90,20 +84,14 @@ fn outlook(tree: &Tree<'_>, mover: &Mover<'_>, app: &Application) -> Outlook {
         Ok(listings) => listings,
         Err(gap) => {
             let lost = controller_preview::result(tree, mover, app);
-            return lost.map_or(Outlook::Unknown(gap), |lost| Outlook::Known {
-                lost,
-                is_emptied: false,
-                may_add: true,
-            });
+            return lost.map_or(Outlook::Unknown(gap), |lost| Outlook::Known { lost, is_emptied: false });
         }
     };
     let namespace = &mover.spec().unwrap_or(&app.spec).destination.namespace;
     // While an Application is Unknown every entry claims to require pruning, so the list is only an inventory.
     let inventory = app.status.resources.iter().filter(|resource| !resource.hook).map(|resource| resource.reference());
-    let (kept, lost): (Vec<_>, Vec<_>) =
-        inventory.partition(|live| listings.iter().any(|listing| listing.find(live, namespace).is_some()));
-    let declared: usize = listings.iter().map(|listing| listing.objects.len()).sum();
-    Outlook::Known { lost, is_emptied: declared == 0, may_add: declared > kept.len() }
+    let lost = inventory.filter(|live| listings.iter().all(|listing| listing.find(live, namespace).is_none()));
+    Outlook::Known { lost: lost.collect(), is_emptied: listings.iter().all(|listing| listing.objects.is_empty()) }
 }
 
 /// A source's plain manifests, or `None` if Argo CD will fail to find them.
@@ -162,17 +150,24 @@ fn loss(tree: &Tree<'_>, resource: &ObjectRef) -> String {
 }
 
 fn finding(tree: &Tree<'_>, mover: &Mover<'_>, losses: &[String], prunes: bool, is_blocked: bool) -> Finding {
-    let (app, new, resources) = (&mover.object, quoted(&tree.change.to), count(losses.len(), "resource"));
+    let (app, resources) = (&mover.object, count(losses.len(), "resource"));
+    let redirecting = mover.parent.as_ref().filter(|_| mover.is_redirected(tree.change));
+    let new = if redirecting.is_some() { "its new source".to_owned() } else { quoted(&tree.change.to) };
     let finding = |code, summary: String| Finding::new(code, app.clone(), summary);
     let finding = if !prunes {
-        finding(WOULD_LEAVE_BEHIND, format!("{new} lacks {resources} of {app}, which auto-sync will not delete."))
+        finding(WOULD_LEAVE_BEHIND, format!("{app} has {resources} that {new} lacks, which auto-sync will not delete."))
     } else if is_blocked {
-        let summary = format!("{new} has no manifests for {app}. Auto-sync should refuse to prune everything.");
+        let summary = format!("{app} has no manifests at {new}. Auto-sync should refuse to prune everything.");
         finding(WOULD_PRUNE, summary).severity(Severity::Warning)
     } else {
         finding(WOULD_PRUNE, format!("{app} has auto-prune on, and would at once delete {resources} that {new} lacks."))
     };
     finding
+        .facts(redirecting.map(|parent| {
+            let places = mover.sources_after(tree.change).into_iter().filter(yields_manifests);
+            let places = places.map(|source| format!("{} at {}", source.path, quoted(&source.target_revision)));
+            format!("Once moved, {} points it to {}.", parent.reference(), list(places, 3))
+        }))
         .facts(at_most(losses.iter().map(|loss| format!("{loss}."))))
         .fix(Fix::new(format!("Merge the missing manifests into {new} first.")))
         .fixes(prunes.then(|| Fix::new("If they are meant to go, add --allow delete.")))

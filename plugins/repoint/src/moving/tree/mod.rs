@@ -1,16 +1,18 @@
 //! Everything that a move reaches, from the top of each tree down.
 
 mod reach;
+mod rewritten;
 mod route;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use argo_insight::{Installs, Parent, installs};
 use argo_model::application::{ManagedResource, Source};
 use argo_model::{Application, ObjectRef, kinds};
-use argo_snapshot::Read;
+use argo_snapshot::{Gap, Read};
 
 pub(super) use self::reach::{Generated, children};
+use super::generators::{self, Output};
 use super::mover::{Mover, Route};
 use crate::fields::Field;
 use crate::inputs::{Repos, Set};
@@ -28,6 +30,8 @@ pub(super) struct Tree<'a> {
     /// The positions of each mover's children. A cycle is cut where it is first met.
     children: HashMap<ObjectRef, Vec<usize>>,
     generated: Generated<'a>,
+    /// What the generators of each set will yield, if the move changes them.
+    outputs: HashMap<ObjectRef, Read<Vec<Output>>>,
     installs: Installs<'a>,
 }
 
@@ -46,10 +50,25 @@ impl<'a> Tree<'a> {
             positions: HashMap::new(),
             children: HashMap::new(),
             generated: Generated::default(),
+            outputs: HashMap::new(),
             installs: installs(repos.snapshot)?,
         };
-        for mut mover in tree.reach(selected)? {
+        let mut queue = VecDeque::from(tree.reach(selected)?);
+        let mut known: HashSet<ObjectRef> = queue.iter().map(|mover| mover.object.clone()).collect();
+        let mut gap = None;
+        while let Some(mut mover) = queue.pop_front() {
             tree.choose_route(&mut mover);
+            if mover.fields.is_empty() && mover.values().is_empty() && !mover.changes(change) {
+                continue;
+            }
+            if mover.changes(change) {
+                tree.outputs.extend(generators::evaluate(&tree, &mover).map(|outputs| (mover.object.clone(), outputs)));
+                // One gap does not end the walk, so that a round asks for all that it can.
+                match tree.bystanders(&mover, |child| known.insert(child.object.clone())) {
+                    Ok(bystanders) => queue.extend(bystanders),
+                    Err(found) => gap = Some(found),
+                }
+            }
             if let Some(parent) =
                 mover.parent.as_ref().map(Parent::reference).filter(|parent| tree.positions.contains_key(parent))
             {
@@ -58,7 +77,7 @@ impl<'a> Tree<'a> {
             tree.positions.insert(mover.object.clone(), tree.movers.len());
             tree.movers.push(mover);
         }
-        Ok(tree)
+        gap.map_or(Ok(tree), Err)
     }
 
     pub(super) fn get(&self, object: &ObjectRef) -> Option<&Mover<'a>> {
@@ -104,6 +123,10 @@ impl<'a> Tree<'a> {
         let install = self.installs.watching(&set.metadata.namespace).unwrap_or(self.installs.likeliest());
         let policy = install.set_policy(self.repos.snapshot, &set.spec.policy).unwrap_or_default();
         !matches!(policy.as_str(), "create-only" | "create-update")
+    }
+
+    pub(super) fn outputs(&self, set: &ObjectRef) -> Option<Result<&[Output], &Gap>> {
+        self.outputs.get(set).map(Result::as_deref)
     }
 
     /// The Applications of a set that the move reaches.

@@ -8,7 +8,7 @@ use argo_snapshot::{Read, ReadExt, Scope, Snapshot};
 
 use super::{Tree, is_child};
 use crate::fields::Field;
-use crate::inputs::{Inspect, Set, ValueHolders};
+use crate::inputs::{Inspect, Set, SharedIgnores, ValueHolders};
 use crate::moving::mover::{InGit, Mover, Route};
 use crate::subject::Subject;
 
@@ -41,7 +41,7 @@ impl<'a> Tree<'a> {
                 {
                     queue.extend(self.set_if_wholly_selected(&set, &is_selected)?.map(|set| (set, None)));
                 }
-                if !mover.fields.is_empty() || mover.moves_values(self.change) {
+                if mover.moves_itself(self.change) {
                     let children = children(snapshot, subject, &mut self.generated)?;
                     queue.extend(children.into_iter().map(|child| (child, Some(object.clone()))));
                 }
@@ -56,7 +56,11 @@ impl<'a> Tree<'a> {
     /// `None` if the object has nothing to do with the old revision.
     fn mover(&self, subject: Subject<'a>, is_selected: bool) -> Read<Option<Mover<'a>>> {
         let (snapshot, object, all) = (self.repos.snapshot, subject.reference(), subject.fields());
-        let fields: Vec<Field> = all.iter().filter(|field| self.is_old(field)).cloned().collect();
+        let fields: Vec<Field> = all
+            .iter()
+            .filter(|field| self.is_old(field) && self.filter.admits_field(&object, field))
+            .cloned()
+            .collect();
         let is_in_repo = self.filter.repos.is_empty() || all.iter().any(|field| self.filter.admits_repo(field));
         let needs_inspection = (is_in_repo && self.may_hold_values(subject, &fields)?)
             || fields.iter().any(|field| field.revision.is_empty());
@@ -65,17 +69,31 @@ impl<'a> Tree<'a> {
         if fields.is_empty() && inspection.is_none_or(|inspection| inspection.values.is_empty()) {
             return Ok(None);
         }
+        Ok(Some(Mover { fields, inspection, is_selected, ..self.bare_mover(subject)? }))
+    }
+
+    /// An object and its parent, with nothing to move.
+    pub(super) fn bare_mover(&self, subject: Subject<'a>) -> Read<Mover<'a>> {
+        let (snapshot, object) = (self.repos.snapshot, subject.reference());
         let parent = self.installs.parent_of(snapshot, &object, subject.meta())?;
-        Ok(Some(Mover {
+        let shared_ignores = match &parent {
+            Some(Parent::App(app)) => {
+                snapshot.ask(SharedIgnores { home: self.installs.for_app(app).home.clone() }).if_readable()?
+            }
+            _ => None,
+        };
+        Ok(Mover {
             subject,
             object,
-            fields,
-            inspection,
-            is_selected,
+            fields: Vec::new(),
+            inspection: None,
+            is_selected: false,
             parent,
+            shared_ignores: shared_ignores.map_or(&[], Vec::as_slice),
             in_git: InGit::Undeclared,
+            generated_sources: None,
             route: Route::Patch,
-        }))
+        })
     }
 
     /// Whether an object's values are worth a request of their own.

@@ -4,7 +4,7 @@ use argo_insight::{Parent, Revert};
 use argo_model::{Application, KindView};
 
 use super::{Tree, is_in_git, is_template_field, template_fields, yields_manifests};
-use crate::fields::is_expression;
+use crate::fields::{Field, is_expression};
 use crate::inputs::{Contents, Set};
 use crate::moving::mover::{InGit, Mover, Route};
 use crate::subject::Subject;
@@ -26,6 +26,32 @@ impl<'a> Tree<'a> {
             }
             None => self.route(mover),
         };
+        if mover.route != Route::Pruned {
+            self.follow_rewrite(mover);
+        }
+    }
+
+    /// Corrects the route by what a changing parent will really write.
+    fn follow_rewrite(&self, mover: &mut Mover<'a>) {
+        let Some(parent) = self.changing_parent(mover) else { return };
+        let Some(&position) = self.positions.get(&parent.object) else { return };
+        let planned = mover.route;
+        if !mover.moves_itself(self.change) {
+            // A parent that ignores every revision of a child leaves them as they are.
+            let is_ignored = |field: &Field| mover.reverted_at(&field.path.pointer()) == Revert::Never;
+            let writes = parent.spec().is_none_or(|spec| spec.auto_sync().is_some())
+                && !mover.subject.fields().iter().all(is_ignored);
+            mover.route = if writes { Route::Follows(position) } else { planned };
+        }
+        if matches!(mover.route, Route::Follows(_)) {
+            mover.generated_sources = self.generated_sources(mover);
+        }
+        let mut written = mover.generated_sources.iter().flatten().zip(mover.subject.fields());
+        if written.any(|(source, field)| mover.fields.contains(&field) && source.target_revision == field.revision) {
+            (mover.route, mover.generated_sources) = (Route::Stays, None);
+        } else if !mover.moves_itself(self.change) && !mover.is_redirected(self.change) {
+            (mover.route, mover.generated_sources) = (planned, None);
+        }
     }
 
     fn in_git(&self, mover: &Mover<'a>) -> InGit<'a> {
