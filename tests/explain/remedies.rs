@@ -178,6 +178,17 @@ fn a_failed_sync_gets_the_option_it_lacks_and_runs_again() {
 }
 
 #[test]
+fn retries_with_the_old_options_are_ended_for_a_sync_with_the_new() {
+    let lab = Lab::shared();
+    let policy =
+        json!({"syncOptions": null, "retry": {"limit": 5, "backoff": {"duration": "10m", "maxDuration": "10m"}}});
+    deploy(lab, "retrying", &[config_map("settings", "info")], json!({"spec": {"syncPolicy": policy}}));
+    lab.await_app("retrying", "be retrying", |app| app["status"]["operationState"]["retryCount"] == 1);
+    fix(lab, "retrying", "").assert_says("still retrying");
+    assert!(lab.exists("retrying", "configmap/settings"));
+}
+
+#[test]
 fn overwriting_and_pruning_need_consent_and_spare_what_is_protected() {
     let lab = Lab::shared();
     let login = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, "stringData": {"password": "hunter1"}});

@@ -74,6 +74,12 @@ impl<'a> Case<'a> {
             || self.last_sync().is_some_and(|state| matches!(state.phase, Phase::Running | Phase::Terminating))
     }
 
+    /// Whether a failed sync is waiting for its next attempt, so that none of its hooks is running.
+    pub(crate) fn is_between_retries(&self) -> bool {
+        self.last_sync()
+            .is_some_and(|state| state.phase == Phase::Running && state.message.contains("Retrying attempt"))
+    }
+
     pub(crate) fn has_compare_option(&self, option: &str) -> bool {
         self.app.metadata.has_option(names::COMPARE_OPTIONS, option)
     }

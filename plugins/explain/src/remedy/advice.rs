@@ -59,8 +59,9 @@ fn obstacle(case: &Case<'_>, remedy: &Remedy, codes: &[&str]) -> Read<Option<&'s
         _ if !case.is(SyncStatus::OutOfSync) || codes.contains(&"project-denied") => {
             "Sync once the app's other errors are gone."
         }
-        Remedy::SyncWith(_) if case.is_syncing() => return Ok(None),
-        _ if case.is_syncing() => "Wait for the running sync to end.",
+        _ if case.is_syncing() && !(matches!(remedy, Remedy::SyncWith(_)) && case.is_between_retries()) => {
+            "Run this again once the running sync has ended."
+        }
         _ if forbids_manual_sync(case)? => "Sync once the project's windows allow it.",
         _ => return Ok(None),
     }))

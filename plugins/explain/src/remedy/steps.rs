@@ -2,7 +2,7 @@
 
 use argo_insight::Revert;
 use argo_model::names;
-use argo_plan::{Change, Plan, Risk, Step, Target, Undo, annotation_path};
+use argo_plan::{Action, Change, Check, Plan, Risk, Step, Target, Undo, Until, annotation_path};
 use argo_snapshot::Read;
 
 use super::amendment::Amendment;
@@ -44,8 +44,16 @@ pub(super) fn add(case: &Case<'_>, remedies: &[&Remedy], plan: &mut Plan) -> Rea
     if remedies.contains(&&Remedy::HardRefresh) {
         let change = Change::put(annotation_path(names::REFRESH), "hard");
         steps.push(Step::patch(format!("Hard-refresh {name}"), app, [change]).undo(Undo::Nothing));
-    } else if sync.is_some() {
-        steps.extend(sync);
+    } else if let Some(sync) = sync {
+        if case.is_between_retries() && !remedies.contains(&&Remedy::Terminate) {
+            // Retries keep the old options. Nothing is lost by ending them, since the new sync starts from the top.
+            steps.push(Step::terminate_operation(app.clone()).undo(Undo::Nothing));
+        }
+        if case.is_syncing() {
+            let ended = Until::Holds { all: vec![Check::absent("/operation")], then: Vec::new() };
+            steps.push(Step::new(format!("Wait for the sync of {name} to end"), app, Action::Await(ended)));
+        }
+        steps.push(sync);
     } else if !steps.is_empty() {
         // A new annotation alone starts no comparison.
         steps.push(Step::refresh(app));

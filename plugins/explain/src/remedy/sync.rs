@@ -32,9 +32,6 @@ pub(super) fn step(
     let name = case.name();
     if !is_whole && restored.is_empty() && pruned.is_empty() {
         return Ok(None);
-    } else if case.is_syncing() {
-        plan.note(format!("The running sync of {name} keeps its old options. Run this again once it has given up."));
-        return Ok(None);
     } else if !case.is_named() && case.app.spec.auto_sync().is_none() {
         plan.note(format!("{name} is not synced here, since its syncs are left to a person. Name it to sync it."));
         return Ok(None);

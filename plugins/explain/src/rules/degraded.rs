@@ -69,7 +69,11 @@ fn examine(case: &Case<'_>, entry: &ManagedResource) -> Read<Option<Cause>> {
 
 /// How to look at a resource, in whichever cluster it is.
 pub(super) fn inspect(case: &Case<'_>, object: &ObjectRef) -> Fix {
-    let (verb, what) = if object.kind == "Job" { ("logs", "Read its log") } else { ("describe", "Look at its events") };
+    let (verb, what) = if matches!(object.kind.as_str(), "Job" | "Pod") {
+        ("logs", "Read its log")
+    } else {
+        ("describe", "Look at its events")
+    };
     match case.destination().map(|there| there.context()) {
         Ok(context) => {
             let context = context.map(|name| format!(" --context={}", shell_quote(name))).unwrap_or_default();

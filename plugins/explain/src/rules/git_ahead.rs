@@ -41,6 +41,9 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
     // Behind a failed or running sync this is only the consequence, and that sync's own finding has the remedy.
     let has_failed = case.last_sync().is_some_and(|sync| matches!(sync.phase, Phase::Failed | Phase::Error));
     let is_held_up = case.is_syncing() || (has_failed && case.detail()?.is_some_and(|it| it.last_sync_is_current));
+    // Auto-sync prunes by itself, and a sync without pruning would change nothing.
+    let only_prunes =
+        case.drifts()?.iter().all(|it| it.presence == Presence::LiveOnly || !objects.contains(&it.object));
     let finding = Finding::new(GIT_AHEAD, object, format!("Git has changes to {what} that are not applied yet."))
         .severity(if is_held_up { Severity::Info } else { Severity::Warning })
         .likely_if(!is_certain)
@@ -49,7 +52,7 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
         .related(objects);
     Ok(vec![
         Cause::shared_as(finding, "Git has changes that are not applied yet.")
-            .remedy((!is_held_up).then_some(Remedy::Sync)),
+            .remedy((!is_held_up && !only_prunes).then_some(Remedy::Sync)),
     ])
 }
 

@@ -46,7 +46,9 @@ pub(super) fn differences(case: &Case<'_>) -> Read<Vec<Cause>> {
             );
             let seen = match drift.presence {
                 Presence::Unseen => "The live object could not be read.",
-                _ => "The live object shows no change since then, which leaves a render that is not stable.",
+                _ => {
+                    "No other writer shows. An unstable render, a default, a webhook or a removed field can look like this."
+                }
             };
             let fix = Fix::new("Get Argo CD's own comparison from argocd-server. That may refresh the app.");
             let finding = Finding::new(DIFFERENCE_UNEXPLAINED, drift.object.clone(), summary)
