@@ -162,3 +162,17 @@ fn dead_webhooks_are_set_aside_for_the_one_patch_and_put_back() {
     scene.unstick("namespace/webhooks --yes").run().assert_exit(0);
     assert_eq!(configurations(), before);
 }
+
+#[test]
+fn argocds_namespace_is_freed_even_before_kubernetes_has_reached_its_applications() {
+    let lab = Lab::own_bare();
+    let scene = Scene::new(&lab, "unreached");
+    scene.create_app(&[workload("Deployment", "web")], json!({}));
+    lab.stop("kube-controllers");
+    lab.delete("default", "namespace/argocd");
+
+    scene.assert_finds("namespace/argocd", &["controller-absent Application/unreached"]);
+    scene.unstick("namespace/argocd --yes --timeout 1s").run().assert_exit(1).assert_says("still waiting");
+    lab.start("kube-controllers");
+    lab.await_gone("", "namespace/argocd");
+}

@@ -1,6 +1,6 @@
 //! A namespace that waits for its contents.
 
-use argo_model::{Kind, kinds};
+use argo_model::{Kind, kinds, names};
 use argo_report::{Finding, Fix};
 use argo_snapshot::{Read, Scope};
 
@@ -15,7 +15,7 @@ use crate::views::Namespace;
 /// The entry of `spec.finalizers` that the namespace controller removes once the namespace is empty.
 const CONTENTS_FINALIZER: &str = "kubernetes";
 
-pub(super) fn check<'a>(_: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
+pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
     if !node.is(&kinds::NAMESPACE) {
         return Ok(Vec::new());
     }
@@ -29,10 +29,11 @@ pub(super) fn check<'a>(_: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
     let remaining = namespace.status.condition("NamespaceContentRemaining").filter(|_| failure.is_none());
     let kinds: Vec<&Kind> = all_kinds?
         .into_iter()
-        .filter(|kind| remaining.is_none_or(|remaining| mentions(&remaining.message, kind)))
+        .filter(|kind| is_argocds(kind) || remaining.is_none_or(|remaining| mentions(&remaining.message, kind)))
         .collect();
     let contents = sweep::all(node.cluster, &kinds, &Scope::namespace(&node.meta.name))?;
     let mut holds = hold::waits_for(contents.nodes.iter().cloned());
+    holds.extend(about_to_hang(case, node, &contents.nodes)?);
     if let Some(failure) = failure {
         let undeleted: Vec<_> = contents.nodes.iter().filter(|object| !object.meta.is_terminating()).collect();
         holds.extend(denial::among(node, &undeleted, &failure.message, None)?.into_iter().map(Hold::from));
@@ -45,6 +46,26 @@ pub(super) fn check<'a>(_: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
         holds.push(cause.into());
     }
     Ok(holds)
+}
+
+/// In Argo CD's own namespace, the objects that Kubernetes has yet to reach and that will then outlive their controller.
+///
+/// Freeing them at once also ends the race in which that controller deletes their workloads on its way out.
+fn about_to_hang<'a>(case: &Case<'a>, namespace: &Node<'a>, contents: &[Node<'a>]) -> Read<Vec<Hold<'a>>> {
+    let is_next = |object: &&Node<'a>| {
+        is_argocds(&object.kind)
+            && !object.meta.is_terminating()
+            && object.meta.finalizers.iter().any(|held| names::is_argocd_finalizer(held))
+    };
+    let next: Vec<_> = contents.iter().filter(is_next).cloned().map(Hold::WaitsFor).collect();
+    let is_home = !next.is_empty()
+        && namespace.cluster.context().is_none()
+        && case.installs()?.at_home(&namespace.meta.name).is_some();
+    Ok(if is_home { next } else { Vec::new() })
+}
+
+fn is_argocds(kind: &Kind) -> bool {
+    kind.group == kinds::APPLICATION.group
 }
 
 /// The message reads `… pods. has 2 resource instances, databases.example.com has 1 resource instances`.
