@@ -132,7 +132,7 @@ fn a_root_image_explains_the_silent_sidecar() {
 #[test]
 fn a_tool_written_outside_any_volume_explains_the_missing_tool() {
     let script = "cp /usr/local/bin/decrypt /custom-tools/";
-    let error = "plugin sidecar failed. error generating manifests: `sh -c x` failed exit status 127: sh: 1: decrypt: not found";
+    let error = "plugin sidecar failed. error generating manifests: `sh -c x hunter2` failed exit status 127: sh: 1: decrypt: not found";
     let saved = sound().edit(script, "wget -O /usr/bin/decrypt http://tools.test/a");
     let report = saved.with(app("vault", "vault", json!({"name": "sops-v1.0"}), failed(error))).report();
     assert_eq!(

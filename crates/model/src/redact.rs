@@ -30,10 +30,22 @@ macro_rules! leak {
 }
 
 // Where the end of a quoted secret cannot be told for sure, these patterns take everything to the end.
-static LEAKS: [Leak; 14] = [
+static LEAKS: [Leak; 16] = [
     // Helm's command line repeats every `--set` value.
     leak!(["`helm "], r"(`helm (?:template|dependency|repo|pull|registry)) (?:.*(` failed)|.*)", "$1 [redacted]$2"),
     leak!(["--set", "--password"], r"(--(?:set[a-z-]*[ =][^\s=]+=|password[ =])).*?( --|` failed|$)", "$1[redacted]$2"),
+    // A plugin's command line is its author's script, with whatever that holds.
+    leak!(
+        ["` failed"],
+        r"((?:CMP processing failed|plugin sidecar failed)[^`]*`[^\s`]+) .*?(` failed)",
+        "$1 [redacted]$2"
+    ),
+    // Redis takes its password as an argument, often inside a start script.
+    leak!(
+        ["--requirepass", "--masterauth"],
+        r#"(--(?:requirepass|masterauth)[ =]+)(?:"[^"]*"|'[^']*'|\S+)"#,
+        "$1[redacted]"
+    ),
     // A plugin's output that is not a manifest is quoted whole, decrypted.
     leak!(["is missing in '"], r"(is missing in ').*", "$1[redacted]'"),
     leak!(["applying patch:"], r"(applying patch:)(?:.*(\sto:\s)|.*)", "$1 [redacted]$2"),
@@ -102,7 +114,9 @@ pub fn deserialize_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Str
 /// Whether the name of a key, flag or variable suggests that its value is a secret.
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    ["password", "passwd", "token", "secret", "credential", "apikey"].iter().any(|word| name.contains(word))
+    ["password", "passwd", "token", "secret", "credential", "apikey", "requirepass", "masterauth"]
+        .iter()
+        .any(|word| name.contains(word))
         || ["_key", "-key", ".key", "headers"].iter().any(|ending| name.ends_with(ending))
 }
 
@@ -158,6 +172,11 @@ mod tests {
                 "`helm template . --set a=hunter2` x` failed exit status 1: Error: bad",
                 "`helm template [redacted]` failed exit status 1: Error: bad",
             ),
+            (
+                "plugin sidecar failed. `sh -c \"x `y` hunter2\"` failed exit status 127: sh: x: not found",
+                "plugin sidecar failed. `sh [redacted]` failed exit status 127: sh: x: not found",
+            ),
+            ("redis-server --requirepass 'hunter2 two' --port 1", "redis-server --requirepass [redacted] --port 1"),
             ("`helm template . --set a=hunter2", "`helm template [redacted]"),
             ("helm x --set-string db.pw=hunter2 two --debug", "helm x --set-string db.pw=[redacted] --debug"),
             ("Object 'Kind' is missing in '{\"a\":\"it's hunter2\"}'", "Object 'Kind' is missing in '[redacted]'"),
