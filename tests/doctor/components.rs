@@ -10,7 +10,7 @@ pub(crate) fn ended(reason: &str, exit_code: i32) -> Value {
 }
 
 #[test]
-fn only_a_signal_under_a_one_second_probe_is_blamed_on_the_probe() {
+fn restarts_under_a_one_second_probe_are_blamed_on_the_probe() {
     let killed = || sound().status(ended("Completed", 0));
     assert_eq!(killed().report().assert_says("500m").findings(), [format!("liveness-too-tight {REPO_SERVER}")]);
     assert_eq!(
@@ -22,7 +22,17 @@ fn only_a_signal_under_a_one_second_probe_is_blamed_on_the_probe() {
         [format!("component-oom-killed {REPO_SERVER}")]
     );
     killed().edit("timeoutSeconds: 1", "timeoutSeconds: 5").report().assert_exit(0);
-    sound().status(ended("Error", 1)).report().assert_exit(0);
+    sound().status(ended("Unknown", 255)).report().assert_exit(0);
+}
+
+#[test]
+fn an_exit_code_that_may_be_a_crash_is_a_warning_that_points_to_the_log() {
+    let report = sound().status(ended("Error", 2)).report().assert_says("perhaps").assert_says("--previous");
+    assert_eq!(report.finding("liveness-too-tight")["severity"], "warning");
+
+    let mut looping = ended("Error", 2);
+    looping[0]["state"] = json!({"waiting": {"reason": "CrashLoopBackOff"}});
+    assert_eq!(sound().status(looping).report().findings(), [format!("component-down {REPO_SERVER}")]);
 }
 
 #[test]
@@ -98,4 +108,16 @@ fn kubectls_mark_alone_is_only_likely_and_argo_cds_own_is_nothing() {
         "{group: apps, version: v1, kind: Deployment, namespace: argocd, name: cd-argocd-repo-server, status: Synced}",
     );
     assert_eq!(self_managed.report().assert_exit(0).json()["install"]["method"], "application");
+}
+
+#[test]
+fn an_image_of_any_name_is_compared_if_every_component_runs_it() {
+    let renamed = |server: &str| {
+        sound()
+            .edit("argocd:v3.4.3 # copyutil", "gitops:7.0.0")
+            .edit("argocd:v3.4.3\n", "gitops:7.0.0\n")
+            .edit("mirror.test:5000/argocd:v3.4.3-patched@sha256:00", server)
+    };
+    assert_eq!(renamed("example.test/gitops:6.0.0").report().findings(), ["version-skew Deployment/cd-argocd-server"]);
+    renamed("example.test/console:6.0.0").report().assert_exit(0);
 }

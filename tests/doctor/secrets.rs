@@ -42,6 +42,7 @@ fn a_guess_says_so_and_prefers_the_pods_own_namespace() {
     nearer
         .report()
         .assert_says("as a guess, the app shop should make it")
+        .assert_says("The next guess is a failing plugin app: vault.")
         .assert_says("kubectl argo-explain argocd/shop");
 }
 
@@ -79,4 +80,17 @@ fn the_redis_password_is_a_first_cause() {
         [format!("component-down {REPO_SERVER}"), "secret-missing Secret/argocd-redis".into()]
     );
     assert_eq!(first_causes(&report), ["secret-missing"]);
+}
+
+#[test]
+fn a_secrets_mark_names_an_app_that_does_not_list_it() {
+    let related = |map: &str, key: &str, value: &str| {
+        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db", "namespace": "shop", map: {key: value}}});
+        let saved = sound().with(secret).with(blocked("shop", "web", "couldn't find key user in Secret shop/db"));
+        saved.report().related("secret-key-missing")
+    };
+    let id = "unseen:/Secret:shop/db";
+    assert_eq!(related("annotations", "argocd.argoproj.io/tracking-id", id), ["Application/unseen", "Pod/web"]);
+    assert_eq!(related("labels", "app.kubernetes.io/instance", "vault"), ["Application/vault", "Pod/web"]);
+    assert_eq!(related("labels", "app.kubernetes.io/instance", "no-app"), ["Pod/web"]);
 }

@@ -1,7 +1,7 @@
 //! Containers that the kubelet kills: for their memory, or for a probe that they have no time to answer.
 
 use argo_model::{KindView, SignedDuration, text};
-use argo_report::{Code, Finding, Severity};
+use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt, Scope};
 use serde_json::json;
 
@@ -80,18 +80,28 @@ fn probe_kills(
     let timeout = failures
         .iter()
         .find(|event| ["deadline exceeded", "imeout", "timed out"].iter().any(|words| event.message.contains(words)));
-    // The kubelet sends SIGTERM and then SIGKILL. Any other code is the program's own doing.
+    // The kubelet sends SIGTERM and then SIGKILL. Any other code may as well be the program's own doing.
     let was_signalled = |(_, state): &(_, &ContainerState)| {
         state.last_ending().is_none_or(|ending| matches!(ending.exit_code, 0 | 137 | 143))
     };
-    if timeout.is_none() && !restarted.iter().any(was_signalled) {
+    let may_have_crashed = timeout.is_none() && !restarted.iter().any(was_signalled);
+    // One that cannot stay up is reported as down, and a node's reboot ends every container as Unknown.
+    let is_explained = |(_, state): &(_, &ContainerState)| {
+        state.waiting().is_some() || state.last_ending().is_some_and(|ending| ending.reason == "Unknown")
+    };
+    if may_have_crashed && restarted.iter().all(is_explained) {
         return Ok(None);
     }
 
     let cpu = container.limit("cpu");
     let throttled = cpu.as_ref().map(|cpu| format!(", under a CPU limit of {cpu}")).unwrap_or_default();
+    let verb = match timeout {
+        Some(_) => "is restarted",
+        None if may_have_crashed => "has restarted, perhaps",
+        None => "has restarted, probably",
+    };
     let summary = format!(
-        "{} is restarted for missing a liveness probe that allows it 1 second{throttled}.",
+        "{} {verb} for missing a liveness probe that allows it 1 second{throttled}.",
         component.subject(container)
     );
     let mut fields = json!({"livenessProbe": {"timeoutSeconds": 5}});
@@ -101,7 +111,14 @@ fn probe_kills(
         what.push_str(", and raise the CPU limit");
     }
     let times = failures.iter().fold(0, |sum: i64, event| sum.saturating_add(event.count.unwrap_or(1)));
+    let read_log = restarted.first().filter(|_| may_have_crashed).map(|(pod, _)| {
+        let (pod, container) = (pod.reference().kubectl_arguments(), text::shell_quote(&container.name));
+        Fix::new("Its exit code may also mean a crash, so first read why it last ended:")
+            .command(format!("kubectl logs {pod} -c {container} --previous"))
+    });
     let finding = Finding::new(TOO_TIGHT, component.reference.clone(), summary)
+        .severity(if may_have_crashed { Severity::Warning } else { Severity::Error })
+        .fixes(read_log)
         .likely_if(timeout.is_none())
         .facts(timeout.or(failures.first()).map(|event| format!("Events ({times}): {}", event.message)))
         .fix(Change::to_container(what, component, container, fields).fix(exam, component));
@@ -125,7 +142,9 @@ fn dated(
     });
     let finding = finding.facts(facts).related(troubles.iter().map(|(pod, _)| pod.reference()));
     // A dump does not say when it was made.
-    if exam.is_complete() && troubles.iter().all(|(_, state)| age(state).is_some_and(|age| age > RECENT)) {
+    let is_old = exam.is_complete() && troubles.iter().all(|(_, state)| age(state).is_some_and(|age| age > RECENT));
+    // Neither an old kill nor a doubtful one is blamed for other faults.
+    if is_old || finding.severity == Severity::Warning {
         return finding.severity(Severity::Warning).into();
     }
     Fault::from(finding).breaks([Part::container(component, container), Part::Object(component.reference.clone())])

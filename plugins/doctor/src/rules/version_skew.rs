@@ -1,6 +1,6 @@
 //! Components that run different releases of Argo CD.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use argo_insight::Role;
 use argo_model::text::{self, shell_quote};
@@ -28,16 +28,20 @@ struct Use<'e> {
 }
 
 pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
-    let mut by_release: BTreeMap<_, Vec<Use<'_>>> = BTreeMap::new();
+    let mut uses = Vec::new();
     for component in exam.components()? {
         let own = Some(component.main).filter(|_| !matches!(component.role, Role::Dex | Role::Redis | Role::Other));
         let stock =
             component.pod().init_containers.iter().filter(|init| STOCK_INIT_CONTAINERS.contains(&init.name.as_str()));
         for container in own.into_iter().chain(stock) {
-            if let Some(image) = Image::parse(&container.image).filter(Image::is_argocd) {
-                by_release.entry(image.release()).or_default().push(Use { component, container, image });
-            }
+            uses.extend(Image::parse(&container.image).map(|image| Use { component, container, image }));
         }
+    }
+    // An image that they all run is Argo CD's, whatever it has been renamed to.
+    let is_one_image = uses.iter().map(|user| user.image.repository).collect::<BTreeSet<_>>().len() == 1;
+    let mut by_release: BTreeMap<_, Vec<Use<'_>>> = BTreeMap::new();
+    for user in uses.into_iter().filter(|user| is_one_image || user.image.is_argocd()) {
+        by_release.entry(user.image.release()).or_default().push(user);
     }
     // Going back is not supported, so the newest is the one to agree on.
     let Some((newest, current)) = by_release.pop_last() else { return Ok(()) };

@@ -65,11 +65,22 @@ fn copy_target(arguments: &[String], target_folder: Option<String>) -> Option<St
     }
 }
 
-/// Cuts at every separator, even a quoted one. That spoils only the pieces around it, which then fail to lex.
+/// Cuts at each separator that is not quoted, such as the `&` of a URL. A quote does not reach past its line.
 fn split(script: &str) -> Vec<Vec<String>> {
     let joined = script.replace("\\\n", " ");
     let lines = joined.lines().filter(|line| !line.trim_start().starts_with('#'));
-    lines.flat_map(|line| line.split([';', '&', '|'])).filter_map(shlex::split).collect()
+    let pieces = lines.flat_map(|line| {
+        let mut open_quote = None;
+        line.split(move |c| {
+            match open_quote {
+                None if matches!(c, '"' | '\'') => open_quote = Some(c),
+                Some(quote) if quote == c => open_quote = None,
+                _ => {}
+            }
+            open_quote.is_none() && matches!(c, ';' | '&' | '|')
+        })
+    });
+    pieces.filter_map(shlex::split).collect()
 }
 
 #[cfg(test)]
@@ -88,6 +99,7 @@ mod tests {
         for script in [
             "wget -qO /usr/local/bin/sops http://x.test/a && chmod +x /usr/local/bin/sops",
             "set -e\ncurl -fsSL http://x.test/a \\\n  -o '/usr/local/bin/sops'",
+            "wget 'http://x.test/a?b=1&c=2' -O /usr/local/bin/sops",
             "curl --output=/usr/local/bin/sops http://x.test/a",
             "if true; then mv /tmp/sops /usr/local/bin/; fi",
             "install -m 755 sops /usr/local/bin 2>/dev/null",
@@ -105,6 +117,7 @@ mod tests {
             "wget -O - http://x.test/bin/a | tar xz",
             "curl -O http://x.test/bin/a",
             "mv sops $HOME/bin/sops",
+            "echo \"first; cp a /usr/bin/a; done\"",
             "echo cp a /usr/bin/a",
         ] {
             assert_eq!(installed(script), [""; 0], "{script}");

@@ -90,6 +90,14 @@ impl<'a> Makers<'a> {
         )
     }
 
+    /// The failing plugin apps that a guess by namespace has passed over. A plugin may print a Secret for any namespace.
+    pub(super) fn runners_up(&self, trace: &Trace<'_>, secret: &ObjectRef) -> Vec<&'a Application> {
+        let is_by_namespace = matches!(trace.tie, Tie::FailsInNamespace | Tie::EmptyPlugin);
+        let failing = self.suspects.get(&(Tie::FailingPlugin, "")).filter(|_| is_by_namespace);
+        let apps = failing.into_iter().flatten().copied().take(MOST_SUSPECTS);
+        apps.filter(|app| app.spec.destination.namespace != secret.namespace).collect()
+    }
+
     fn record(&self, secret: &ObjectRef) -> Option<(Tie<'a>, &'a Application)> {
         let recorded: &HashMap<(&str, &str), _> = &self.recorded;
         recorded.get(&(secret.namespace.as_str(), secret.name.as_str())).copied()

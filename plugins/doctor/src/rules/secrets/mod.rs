@@ -7,8 +7,8 @@ mod wants;
 use std::collections::{BTreeMap, BTreeSet};
 
 use argo_insight::Parent;
-use argo_model::text;
-use argo_model::{KindView, ObjectRef, SecretKeys, kinds};
+use argo_model::tracking::application_of;
+use argo_model::{Application, KindView, Meta, ObjectRef, SecretKeys, kinds, names, text};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
 
@@ -98,9 +98,11 @@ fn missing(exam: &Exam<'_>, makers: &Makers<'_>, secret: ObjectRef) -> (Finding,
         return (finding, Vec::new());
     };
     let suspects = trace.apps.iter().filter(|app| generation_error(app).is_some()).map(|app| app.reference()).collect();
+    let runners_up = text::list(makers.runners_up(&trace, &secret).iter().map(|app| &app.metadata.name), 3);
     let finding = Finding::new(MISSING, secret, format!("Secret {name} does not exist; {}.", trace.verdict()))
         .likely_if(trace.is_guess())
         .evidence(trace.evidence())
+        .facts((!runners_up.is_empty()).then(|| format!("The next guess is a failing plugin app: {runners_up}.")))
         .related(trace.apps.iter().map(|app| app.reference()))
         .fixes(trace.fix());
     (finding, suspects)
@@ -131,7 +133,9 @@ fn key_missing(
         (Some(app), ..) => (Some(app.reference()), format!("Add {keys} in {}.", Parent::App(app).location())),
         (None, Some(owner), _) => (Some(owner.clone()), format!("Add {keys} to what {owner} makes it from.")),
         (None, None, parent) => {
-            (parent.map(|parent| parent.reference()), format!("Add {keys} wherever the Secret is declared."))
+            let marked = || marked_by(exam, &secret, &live?.metadata);
+            let origin = parent.map(|parent| parent.reference()).or_else(marked);
+            (origin, format!("Add {keys} wherever the Secret is declared."))
         }
     };
     let failing = app.filter(|app| generation_error(app).is_some());
@@ -145,6 +149,18 @@ fn key_missing(
                 remedy::explain("That app cannot be rendered, so no change to it will arrive. Find out why:", app)
             }));
     Ok(finding)
+}
+
+/// The app that a Secret's mark names, though it was not seen. A bare label counts only if there is such an app.
+fn marked_by(exam: &Exam<'_>, secret: &ObjectRef, meta: &Meta) -> Option<ObjectRef> {
+    let tracking = &exam.install.tracking;
+    if let Some(instance) = tracking.owner(secret, meta) {
+        return Some(application_of(instance, exam.home()));
+    }
+    let labelled = application_of(meta.label(&tracking.label_key)?, exam.home());
+    let is_labelled = |app: &&Application| app.metadata.name == labelled.name && app.reference() == labelled;
+    let is_helms = meta.annotation(names::HELM_RELEASE_NAME).is_some();
+    (!is_helms && exam.apps().ok()?.iter().any(is_labelled)).then_some(labelled)
 }
 
 /// The containers of Argo CD itself that are among those that wait.
