@@ -59,14 +59,40 @@ pub(super) fn selectors(release: Release<'_>) -> Vec<Selector> {
 /// Whether an object that was selected is the release's, and not a neighbour's.
 pub(super) fn belongs(meta: &Meta, release: Release<'_>, chosen: Option<&Selector>) -> bool {
     let [instance, _] = RELEASE_LABELS;
-    match chosen.map(Selector::to_string) {
+    match chosen {
         // Selecting by another release's name is how a release is renamed.
-        Some(selector) if RELEASE_LABELS.iter().any(|key| selector.contains(key)) => true,
+        Some(selector) if selects_by_release(selector, meta) => true,
         Some(_) => release.other_in_labels(meta).is_none(),
         // `release` alone is also how others ask to be seen by a release, as ServiceMonitors do with Prometheus.
         None => {
             let is_charted = [instance, "heritage", "chart", MANAGED_BY].iter().any(|key| meta.label(key).is_some());
             is_charted && release.other_in_labels(meta).is_none()
         }
+    }
+}
+
+/// Whether the selector would have passed the object by, but for the release in its labels.
+fn selects_by_release(selector: &Selector, meta: &Meta) -> bool {
+    let mut labels = meta.labels.clone();
+    for (_, value) in labels.iter_mut().filter(|(key, _)| RELEASE_LABELS.contains(&key.as_str())) {
+        value.clear();
+    }
+    !selector.matches(&labels)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_neighbour_is_taken_only_when_it_is_selected_by_its_release() {
+        let meta = serde_json::from_value(json!({"labels": {"release": "old", "team": "release-eng"}})).unwrap();
+        let is_taken = |selector: &str| {
+            belongs(&meta, Release { name: "shop", namespace: "shop" }, Some(&selector.parse().unwrap()))
+        };
+        assert_eq!(["release=old", "team,release in (old)"].map(is_taken), [true; 2]);
+        assert_eq!(["team=release-eng", "release", "release!=other"].map(is_taken), [false; 3]);
     }
 }
