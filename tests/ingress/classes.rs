@@ -128,3 +128,24 @@ fn another_controllers_annotation_is_named_unless_it_restates_the_default() {
     assert_findings(&[on_traefik().traefik("service.serversscheme", "https")], &["warning foreign-annotation a"]);
     assert_findings(&[on_traefik().nginx("backend-protocol", "HTTP")], &[]);
 }
+
+#[test]
+fn a_controllers_flags_can_leave_its_class_out() {
+    for (controller, name, workload, reason) in [
+        (NGINX, "nginx", nginx_controller("--controller-class=k8s.io/other"), "whose controller is k8s.io/other"),
+        (TRAEFIK, "traefik", traefik_controller("--providers.kubernetescrd"), "has no provider for Ingresses"),
+        (TRAEFIK, "traefik", traefik_controller("--providers.file.directory=/etc"), "has no provider for Ingresses"),
+        (TRAEFIK, "traefik", traefik_controller("--providers.kubernetesingress.ingressclass=b"), "only class b"),
+    ] {
+        let objects = [class(name, controller), workload, ingress("a", name, "x.test/", "a")];
+        assert_findings(&objects, &["warning class-unserved a"]).assert_says(reason);
+    }
+}
+
+#[test]
+fn f5_takes_an_annotated_ingress_even_if_its_workload_is_not_seen() {
+    let annotated = ingress("b", "gone", "x.test/b", "b").annotated(ANNOTATION, "f5").created(2);
+    let objects =
+        [class("f5", "nginx.org/ingress-controller"), ingress("a", "f5", "x.test/", "a").created(1), annotated];
+    assert_findings(&objects, &["error host-taken b"]);
+}

@@ -109,3 +109,11 @@ fn a_backend_in_another_namespace_needs_a_grant() {
     assert_findings(&with_grant_for("web"), &[]);
     assert_findings(&with_grant_for("other"), &["error backend-missing a"]).assert_says("no ReferenceGrant");
 }
+
+#[test]
+fn a_quoted_port_is_never_an_all_clear() {
+    assert_findings(&[gateway().with("spec/listeners/0/port", "443"), site("a")], &[])
+        .assert_exit(3)
+        .assert_says("spec.listeners[0].port");
+    assert_findings(&[gateway(), site("a").with("spec/rules/0/backendRefs/0/port", "80")], &[]).assert_exit(3);
+}

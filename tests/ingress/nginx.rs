@@ -130,3 +130,30 @@ fn a_canary_needs_a_primary_of_the_same_path_and_type() {
     assert_findings(&[primary.clone(), canary.clone().path_type("Exact")], &["error canary-without-primary canary"]);
     assert_findings(&[primary, canary.nginx("canary", "false")], &["error duplicate-route a"]);
 }
+
+#[test]
+fn manifests_do_not_say_whether_the_exact_path_is_the_oldest() {
+    let objects = [site("exact", "x.test/a").path_type("Exact"), site("a", "x.test/a"), site("b", "x.test/a")];
+    assert_findings(&objects, &["error duplicate-route a", "warning duplicate-location a"])
+        .assert_says("if Ingress web/exact is ever the oldest")
+        .assert_never_says("Visitors get the last configuration");
+}
+
+#[test]
+fn passthrough_skips_its_own_access_checks() {
+    let guarded = site("a", "x.test/").nginx("ssl-passthrough", "true").nginx("auth-url", "https://sso.test");
+    assert_findings(&with_passthrough([guarded]), &["warning passthrough-hides-path a"]).assert_says("auth-url");
+}
+
+#[test]
+fn with_the_flag_unknown_a_hidden_path_is_info() {
+    let objects = [site("a", "x.test/").nginx("ssl-passthrough", "true"), site("b", "x.test/b")];
+    assert_findings(&objects, &["info passthrough-hides-path a"]);
+}
+
+#[test]
+fn the_aliases_of_every_ingress_on_a_host_are_checked() {
+    let older = site("a", "x.test/a").nginx("server-alias", "free.test").created(1);
+    let newer = site("b", "x.test/b").nginx("server-alias", "y.test").created(2);
+    assert_findings(&[older, newer, site("c", "y.test/")], &["warning alias-shadowed b"]);
+}

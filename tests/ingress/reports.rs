@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use crate::manifests::{Manifest, gateway, http_route, ingress, ingress_route, route, with_argocd};
+use crate::manifests::{
+    Manifest, deployment, gateway, http_route, ingress, ingress_route, route, traefik_controller, with_argocd,
+};
 use crate::{INGRESS, assert_findings, findings, offline};
 
 const EXAMPLE: &str = "examples/ingress-502.yaml";
@@ -142,6 +144,13 @@ fn a_capture_replays_and_holds_no_secret() {
             ingress("g", "nginx", "g.test/", "g")
                 .nginx("configuration-snippet", SECRET)
                 .nginx("canary-by-header-value", SECRET),
+            ingress("h", "nginx", "h.test/", "h")
+                .nginx("rewrite-target", &format!("/?k={SECRET}"))
+                .nginx("mirror-target", &format!("https://mirror.test/?k={SECRET}")),
+            deployment("shop", "shop", &format!("serve -p {SECRET}")),
+            traefik_controller(&format!(
+                "--providers.kubernetescrd --providers.http.headers.x={SECRET} --certificatesresolvers.a.acme.eab.hmacencoded {SECRET}"
+            )),
         ],
     );
     let (output, capture) = offline(&objects, "").assert_capture_replays();

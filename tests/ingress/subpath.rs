@@ -75,3 +75,15 @@ fn a_rewrite_that_cannot_be_read_is_unchecked() {
     let objects = with_argocd("--insecure", [at("/cd").nginx("configuration-snippet", "rewrite ^/cd(.*) $1 break;")]);
     assert_findings(&objects, &[]).assert_says("it may be changed by configuration-snippet");
 }
+
+#[test]
+fn the_fix_leaves_a_path_that_takes_the_whole_ui() {
+    let stripped = at("/cd(/|$)(.*)").nginx("rewrite-target", "/$2");
+    assert_findings(&with_argocd("--insecure --rootpath /cd", [stripped]), &["error subpath-mismatch ui"])
+        .assert_says("and use the path /cd with pathType Prefix");
+    assert_findings(
+        &with_argocd("--insecure --rootpath /cd", [at("/cd").path_type("Exact")]),
+        &["error subpath-mismatch ui"],
+    )
+    .assert_says("match the path as a prefix");
+}

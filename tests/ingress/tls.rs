@@ -193,3 +193,37 @@ fn the_charts_flag_is_traded_for_its_parameter() {
         .assert_says("take --insecure out of server.extraArgs")
         .assert_says("in the values of Helm release cd");
 }
+
+#[test]
+fn the_flag_takes_only_a_boolean() {
+    for flag in ["--insecure=yes", "--insecure=", "--insecure no"] {
+        assert_findings(&with_argocd(flag, []), &["error insecure-flag-invalid argocd-server"]).assert_says(flag);
+    }
+    assert_findings(&with_argocd("--insecure=1", []), &[]);
+}
+
+#[test]
+fn the_key_in_the_wrong_config_map_is_pointed_out() {
+    let misplaced = parameters(json!({"server.insecure": "true"})).with("metadata/name", "argocd-cm");
+    assert_findings(&with_argocd("", [misplaced, to_argocd("nginx", 80)]), &["error redirect-loop ui"])
+        .assert_says("server.insecure in argocd-cm has no effect");
+}
+
+#[test]
+fn a_transport_that_is_not_found_leaves_the_certificate_unchecked() {
+    let ui = ingress_route("ui", "Host(`argocd.test`)", "argocd-server:443");
+    assert_findings(&with_argocd("", [ui.with("spec/routes/0/services/0/serversTransport", "typo")]), &[])
+        .assert_says("its ServersTransport was not found");
+}
+
+#[test]
+fn a_policy_of_the_first_version_has_one_target() {
+    let policy =
+        gateway_object("BackendTLSPolicy", "p", json!({"targetRef": {"kind": "Service", "name": "argocd-server"}}))
+            .with("apiVersion", "gateway.networking.k8s.io/v1alpha2");
+    assert_matrix(
+        &[gateway(), http_route("ui", "argocd.test", "argocd-server:443"), policy],
+        "",
+        "error tls-to-plaintext",
+    );
+}

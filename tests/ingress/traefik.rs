@@ -106,3 +106,9 @@ fn version_2_and_its_api_group_are_read() {
 fn a_rule_that_is_not_understood_is_listed_as_unchecked() {
     assert_findings(&[ingress_route("a", "Hots(`x.test`)", "a")], &[]).assert_says("a rule of it was not understood");
 }
+
+#[test]
+fn a_quoted_port_is_a_name() {
+    let quoted = ingress_route("a", "Host(`x.test`)", "a").with("spec/routes/0/services/0/port", "80");
+    assert_findings(&[service("a"), quoted], &["error backend-missing a"]).assert_says("A number in quotes");
+}

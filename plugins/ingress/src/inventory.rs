@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use argo_model::{Kind, Object, View, Workload};
+use argo_model::{Kind, Object, View};
 use argo_snapshot::{Cause, Gap, Mode, Read, ReadExt, Scope, Snapshot};
 
 use crate::route::Source;
@@ -11,6 +11,7 @@ use crate::views::ingress::{AlbParameters, Ingress, IngressClass};
 use crate::views::openshift::OpenShiftRoute;
 use crate::views::service::Service;
 use crate::views::traefik::{self, IngressRoute, Middleware, ServersTransport};
+use crate::views::workload::Workload;
 
 /// An object, with the kind that it was read as.
 pub(crate) struct Found<'a, T> {

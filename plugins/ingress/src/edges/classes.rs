@@ -60,7 +60,10 @@ pub(super) fn assign<'a>(
                 unwatched.entry((&ingress.view.metadata.namespace, limits)).or_default().push(ingress);
                 continue;
             }
-            Err(_) => fate_of(inventory, controllers, ingress, request),
+            Err(_) => {
+                problems.found.extend(passed_over(inventory, controllers, ingress, request));
+                fate_of(inventory, controllers, ingress, request)
+            }
         };
         match fate {
             Fate::Assumed(product, clue) => assumed.entry(clue).or_insert((product, Vec::new())).1.push(ingress),
@@ -87,9 +90,11 @@ pub(super) fn class_of<'a>(inventory: &Inventory<'a>, ingress: Found<'a, Ingress
 }
 
 fn request_of<'a>(inventory: &Inventory<'a>, ingress: Found<'a, Ingress>) -> Request<'a> {
-    let is_overridden = |name| inventory.classes.find("", name).is_some_and(|class| prefers_annotation(&class));
+    let reads_annotation = |name| inventory.classes.find("", name).is_some_and(|class| prefers_annotation(&class));
     match (ingress.view.spec.ingress_class_name.as_deref(), ingress.view.annotation(CLASS_ANNOTATION)) {
-        (Some(class), Some(annotation)) if is_overridden(class) => Request::Annotation(annotation),
+        (Some(class), Some(annotation)) if reads_annotation(class) || reads_annotation(annotation) => {
+            Request::Annotation(annotation)
+        }
         (Some(class), _) => Request::Class(class),
         (None, Some(annotation)) => Request::Annotation(annotation),
         // The API server writes the default class into an Ingress once, as it is created.
@@ -226,6 +231,43 @@ fn guess_product(class: &str, ingresses: &[Found<'_, Ingress>]) -> Product {
         (uses("alb.ingress.kubernetes.io/"), Product::Alb),
     ];
     clues.into_iter().find_map(|(holds, product)| holds.then_some(product)).unwrap_or(Product::Unknown)
+}
+
+/// The class exists and its product runs, but with flags that leave the class out. Only a warning, because another
+/// of its kind may run under an image that is not recognised, or outside the cluster.
+fn passed_over<'a>(
+    inventory: &Inventory<'a>,
+    controllers: &[Controller<'a>],
+    ingress: Found<'a, Ingress>,
+    request: Request<'_>,
+) -> Option<Problem<'a>> {
+    let Request::Class(name) = request else { return None };
+    let class = inventory.classes.find("", name)?;
+    let of_product: Vec<_> = controllers.iter().filter(|c| c.identity.product == product_of(&class)).collect();
+    if of_product.is_empty() || !inventory.workloads.is_complete() {
+        return None;
+    }
+    let takes = |controller: &&Controller<'a>| {
+        let classes = controller.intakes.iter().map(|intake| match &intake.only_class {
+            Some(only) => format!("class {only}"),
+            None => format!("classes whose controller is {}", intake.class_controller),
+        });
+        match text::list(classes, 2).as_str() {
+            "" => format!("{} has no provider for Ingresses.", controller.identity),
+            classes => format!("{} takes only {classes}.", controller.identity),
+        }
+    };
+    let source = ingress.source();
+    let summary = format!("No controller that was found takes class {name} of {source}, so visitors get 404.");
+    let problem = Problem::new(CLASS_UNSERVED, source, summary)
+        .severity(Severity::Warning)
+        .likely_if(true)
+        .evidence(format!("The class's controller is {}.", class.spec.controller))
+        .facts(of_product.iter().map(takes))
+        .on_hosts(ingress.hosts().map(Host::parse))
+        .involving(class.source())
+        .edit(source, "Set ingressClassName to a class that is served, or change the controller's flags");
+    Some(problem)
 }
 
 /// The Ingresses of one namespace that the same limits leave out.

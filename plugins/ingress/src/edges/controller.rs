@@ -1,17 +1,33 @@
 //! Finds the Ingress controllers among the workloads, and reads from their flags which Ingresses they take.
 
 use argo_model::workload::Container;
-use argo_model::{Meta, Selector, Workload};
+use argo_model::{Meta, Selector};
 
 use super::flags::Flags;
 use super::{Basis, Identity, Product, nginx, traefik};
 use crate::inventory::{Found, Inventory};
 use crate::views::ingress::{Ingress, IngressClass};
+use crate::views::workload::Workload;
 
 pub(super) const NGINX_CLASS: &str = "k8s.io/ingress-nginx";
 pub(super) const TRAEFIK_CLASS: &str = "traefik.io/ingress-controller";
 pub(super) const F5_CLASS: &str = "nginx.org/ingress-controller";
 pub(super) const ALB_CLASS: &str = "ingress.k8s.aws/alb";
+
+const NGINX_PROGRAM: &str = "nginx-ingress-controller";
+
+/// How the flags start that bear on routing. No other flag's value is kept.
+const ROUTING_FLAGS: &[&str] = &[
+    "configfile",
+    "controller-class",
+    "enable-ssl-passthrough",
+    "entrypoints.",
+    "ingress-class",
+    "providers.kubernetes",
+    "serverstransport.insecureskipverify",
+    "watch-ingress-without-class",
+    "watch-namespace",
+];
 
 pub(super) enum Settings {
     Nginx(nginx::Passthrough),
@@ -153,6 +169,20 @@ fn recognise<'a>(workload: Found<'a, Workload>, container: &Container) -> Option
     Some(Controller { identity, settings, intakes, ingresses: Vec::new() })
 }
 
+/// A command line that says the same about routing as the container's, and nothing else. Empty for other programs.
+pub(crate) fn routing_arguments(container: &Container, namespace: &str) -> Vec<String> {
+    let Some(product) = product_of(container) else { return Vec::new() };
+    let flags = Flags::of(container, namespace);
+    let kept = flags.iter().filter_map(|(name, value)| {
+        if ROUTING_FLAGS.iter().any(|start| name.starts_with(start)) {
+            return Some(format!("--{name}={value}"));
+        }
+        // Any provider shows that Traefik is configured by its flags.
+        name.starts_with("providers.").then(|| format!("--{name}="))
+    });
+    (product == Product::Nginx).then(|| NGINX_PROGRAM.to_owned()).into_iter().chain(kept).collect()
+}
+
 /// Images are often mirrored, so only the end of the name counts.
 fn product_of(container: &Container) -> Option<Product> {
     let image = container.image.split('@').next().unwrap_or_default();
@@ -164,10 +194,7 @@ fn product_of(container: &Container) -> Option<Product> {
             .chain(&container.args)
             .any(|word| word.rsplit('/').next() == Some(program) && !word.starts_with('-'))
     };
-    if runs("nginx-ingress-controller")
-        || image.contains("ingress-nginx/controller")
-        || name == "nginx-ingress-controller"
-    {
+    if runs(NGINX_PROGRAM) || image.contains("ingress-nginx/controller") || name == NGINX_PROGRAM {
         Some(Product::Nginx)
     } else if name == "traefik" || name == "traefik-hub" || name.ends_with("-traefik") {
         Some(Product::Traefik)

@@ -44,6 +44,10 @@ impl Flags {
         self.get(name).into_iter().flat_map(comma_separated).map(str::to_owned).collect()
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     /// What follows `prefix` in each name that has it.
     pub(super) fn names_under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
         self.0.keys().filter_map(move |name| name.strip_prefix(prefix))

@@ -16,6 +16,7 @@ mod unknown;
 
 use std::fmt;
 
+pub(crate) use self::controller::routing_arguments;
 use self::controller::{Controller, Settings};
 use crate::inventory::Inventory;
 use crate::problem::Problems;

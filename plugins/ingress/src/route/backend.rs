@@ -154,6 +154,8 @@ pub(crate) struct Dial<'a> {
     pub(crate) otherwise: Option<Protocol>,
     /// Whether settings that are not read here can change it.
     pub(crate) may_be_overridden: bool,
+    /// Whether it names a ServersTransport that was not found, which is taken to accept the certificate.
+    pub(crate) has_unseen_transport: bool,
 }
 
 impl Dial<'_> {

@@ -6,6 +6,7 @@ use argo_report::Code;
 use super::{Leg, Scene};
 use crate::problem::{Problem, Problems};
 use crate::route::Target;
+use crate::views::service::Port;
 
 const BACKEND_MISSING: Code = Code::error("backend-missing");
 
@@ -38,6 +39,7 @@ fn cause<'a>(scene: &Scene<'_, 'a>, Leg { route, backend, .. }: Leg<'_, 'a>) -> 
         Target::NoPort(service) => {
             let ports = &service.view.spec.ports;
             let meant = ports.iter().find(|port| backend.port.as_ref() == Some(&port.target()));
+            let is_quoted = matches!(&backend.port, Some(Port::Name(name)) if name.parse::<u16>().is_ok());
             problem("but the Service has no such port")
                 .evidence(if ports.is_empty() {
                     "It has no ports.".to_owned()
@@ -47,6 +49,7 @@ fn cause<'a>(scene: &Scene<'_, 'a>, Leg { route, backend, .. }: Leg<'_, 'a>) -> 
                 .facts(meant.map(|port| {
                     format!("{} is the container's port, to which the Service's port {port} leads.", port.target())
                 }))
+                .facts(is_quoted.then(|| "A number in quotes is read as a port's name.".to_owned()))
                 .involving(service.source())
                 .edit(
                     source,

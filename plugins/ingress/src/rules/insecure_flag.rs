@@ -1,29 +1,38 @@
-//! `--insecure false`: a boolean flag takes its value only after `=`, and the stray word stops the server.
+//! `--insecure false` or `--insecure=yes`: a switch takes only a Go boolean, after `=`. Anything else stops the server.
 
 use argo_model::application::go_bool;
 use argo_report::Code;
 
 use super::Scene;
 use crate::problem::{Problem, Problems};
+use crate::server::Server;
 
 const INSECURE_FLAG_INVALID: Code = Code::error("insecure-flag-invalid");
 
 pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
     for server in scene.servers {
-        let words: Vec<&str> =
-            server.container.command.iter().chain(&server.container.args).map(String::as_str).collect();
-        let mut pairs = words.iter().zip(words.iter().skip(1));
-        let Some((_, value)) = pairs.find(|(flag, value)| **flag == "--insecure" && go_bool(value).is_some()) else {
-            continue;
-        };
-        let source = server.source();
-        let problem =
-            Problem::new(INSECURE_FLAG_INVALID, source, format!("{source} cannot start with `--insecure {value}`."))
-                .evidence(format!(
-                    "It takes {value} for an unknown command and exits, so its new Pods never become ready."
-                ))
-                .on_hosts(scene.hosts_of(server))
-                .edit(source, format!("Write --insecure={value} as one word"));
-        problems.report(problem);
+        let Some(problem) = stray_word(server).or_else(|| bad_value(server)) else { continue };
+        let problem = problem.edit(server.source(), "Write --insecure=true or --insecure=false, as one word");
+        problems.report(problem.on_hosts(scene.hosts_of(server)));
     }
+}
+
+fn stray_word<'a>(server: &Server<'a>) -> Option<Problem<'a>> {
+    let words = || server.container.command.iter().chain(&server.container.args);
+    let is_meant_as_value =
+        |word: &str| go_bool(word).is_some() || ["yes", "no", "on", "off"].contains(&&*word.to_ascii_lowercase());
+    let (_, value) =
+        words().zip(words().skip(1)).find(|(flag, next)| *flag == "--insecure" && is_meant_as_value(next))?;
+    Some(cannot_start(server, &format!("--insecure {value}"), &format!("It takes {value} for an unknown command")))
+}
+
+fn bad_value<'a>(server: &Server<'a>) -> Option<Problem<'a>> {
+    let value = server.invalid_insecure_value()?;
+    Some(cannot_start(server, &format!("--insecure={value}"), &format!("It cannot read {value:?} as a boolean")))
+}
+
+fn cannot_start<'a>(server: &Server<'a>, written: &str, cause: &str) -> Problem<'a> {
+    let source = server.source();
+    Problem::new(INSECURE_FLAG_INVALID, source, format!("{source} cannot start with `{written}`."))
+        .evidence(format!("{cause} and exits, so its new Pods never become ready."))
 }

@@ -1,7 +1,7 @@
 //! A setting that was written after argocd-server started, so that the manifests agree and the process does not.
 
 use argo_insight::{Origin, Setting};
-use argo_model::{Pod, text};
+use argo_model::text;
 use argo_report::{Code, Fix, Severity};
 use argo_snapshot::{Read, Scope};
 
@@ -9,6 +9,7 @@ use super::Scene;
 use crate::problem::{Problem, Problems};
 use crate::route::Host;
 use crate::server::Server;
+use crate::views::workload::Pod;
 
 const RESTART_PENDING: Code = Code::warning("restart-pending");
 

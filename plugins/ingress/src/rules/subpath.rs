@@ -117,7 +117,17 @@ fn mismatch<'r, 'a: 'r>(
     }
     let path = if public.is_empty() { &base } else { public };
     let at_server = (path != root).then(|| server.serve_under(path));
-    let at_route = rewrite.map(|setting| edit(source, &format!("Drop {setting}")));
+    let plain_path = format!("the path {} with pathType Prefix", if path.is_empty() { "/" } else { path });
+    let at_route = match (rewrite, &route.matcher.path) {
+        // Without its rewrite, ingress-nginx would no longer read the path as a pattern.
+        (Some(setting), PathMatch::Regex(_)) if source.is_a("Ingress") => {
+            Some(format!("Drop {setting}, and use {plain_path}"))
+        }
+        (Some(setting), _) => Some(format!("Drop {setting}")),
+        (None, PathMatch::Exact(_)) => Some("Match the path as a prefix, not exactly".to_owned()),
+        (None, _) => None,
+    };
+    let at_route = at_route.map(|change| edit(source, &change));
     // Neither half works without the other.
     let problem = problem.fixes(match (at_server, at_route) {
         (Some(first), Some(second)) => Some(Fix { summary: format!("{} {}", first.summary, second.summary), ..first }),

@@ -62,6 +62,12 @@ pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
                     Gap::unavailable(format_args!("it is not known how {} connects to its backend", leg.edge.identity));
                 problems.skip_for(leg.route.matcher.host.clone(), format!("the TLS mode of {}", leg.route.source), gap);
             }
+            if leg.backend.dial.has_unseen_transport && mode == Mode::Tls {
+                let check = format!("whether Traefik accepts argocd-server's certificate for {}", leg.route.source);
+                let gap =
+                    Gap::unavailable("its ServersTransport was not found; unless a file defines it, the route fails");
+                problems.skip_for(leg.route.matcher.host.clone(), check, gap);
+            }
             problems.found.extend(matrix.problem(leg));
         }
     }

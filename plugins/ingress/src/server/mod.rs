@@ -3,16 +3,19 @@
 mod remedy;
 
 use argo_insight::{Origin, Parameter, Setting, setting};
+use argo_model::ConfigMap;
+use argo_model::application::go_bool;
 use argo_model::workload::Container;
-use argo_model::{ConfigMap, Workload};
 use argo_snapshot::{Gap, Read, ReadExt};
 
 use crate::inventory::{Found, Inventory};
 use crate::route::{Backend, Source, Target};
 use crate::views::service::Port;
+use crate::views::workload::Workload;
 
 const PROGRAM: &str = "argocd-server";
 const PARAMETERS: &str = "argocd-cmd-params-cm";
+const SETTINGS: &str = "argocd-cm";
 const INSECURE_KEY: &str = "server.insecure";
 
 const INSECURE: Parameter = Parameter::switch("--insecure", "ARGOCD_SERVER_INSECURE");
@@ -36,6 +39,8 @@ pub(crate) struct Server<'a> {
     port: i64,
     /// The ConfigMap in which people set these, whether or not the container reads it.
     parameters: Option<&'a ConfigMap>,
+    /// Whether `server.insecure` is in argocd-cm, where nothing reads it.
+    is_key_misplaced: bool,
 }
 
 /// Every argocd-server, found by what it runs: renders and hand-written manifests often lack Argo CD's labels.
@@ -49,7 +54,7 @@ pub(crate) fn find<'a>(inventory: &Inventory<'a>) -> Read<Vec<Server<'a>>> {
 }
 
 /// The program comes before the flags. After them, the same word may be the address of a server.
-fn runs_server(container: &Container) -> bool {
+pub(crate) fn runs_server(container: &Container) -> bool {
     let words = container.command.iter().chain(&container.args).flat_map(|word| word.split_whitespace());
     let mut leading = words.take_while(|word| !word.starts_with("--") || *word == "--");
     leading.any(|word| word.rsplit('/').next() == Some(PROGRAM) && !word.contains(':'))
@@ -60,7 +65,8 @@ impl<'a> Server<'a> {
         let (snapshot, namespace) = (inventory.snapshot, &workload.view.metadata.namespace);
         let [insecure, root_path, base_href, port] =
             [INSECURE, ROOT_PATH, BASE_HREF, PORT].map(|parameter| setting(snapshot, namespace, container, parameter));
-        let parameters = snapshot.get::<ConfigMap>(namespace, PARAMETERS).if_readable()?.flatten();
+        let [parameters, settings] = [PARAMETERS, SETTINGS].map(|name| snapshot.get::<ConfigMap>(namespace, name));
+        let (parameters, settings) = (parameters.if_readable()?.flatten(), settings.if_readable()?.flatten());
         let port = port?.text().and_then(|port| port.parse().ok()).unwrap_or(DEFAULT_PORT);
         Ok(Self {
             workload,
@@ -70,6 +76,7 @@ impl<'a> Server<'a> {
             base_href: base_href?,
             port,
             parameters,
+            is_key_misplaced: settings.is_some_and(|settings| settings.get(INSECURE_KEY).is_some()),
         })
     }
 
@@ -79,6 +86,13 @@ impl<'a> Server<'a> {
 
     pub(crate) fn mode(&self) -> Option<Mode> {
         self.insecure.is_known().then(|| if self.insecure.is_on() { Mode::Insecure } else { Mode::Tls })
+    }
+
+    /// The value of `--insecure=`, if it is known and is no boolean.
+    pub(crate) fn invalid_insecure_value(&self) -> Option<&str> {
+        let value = self.insecure.text().filter(|_| matches!(self.insecure.origin, Origin::Flag(_)))?;
+        // A script's shell may yet fill a variable in.
+        (go_bool(value).is_none() && !value.contains('$')).then_some(value)
     }
 
     /// Why a setting is not known. A ConfigMap that a cluster would not hand over is a failure.
@@ -119,7 +133,9 @@ impl<'a> Server<'a> {
             }
             (_, Some(value)) => format!("{source} speaks TLS: {origin} is {value:?}, and only \"true\" counts."),
         };
-        [Some(cause), self.ineffective_setting()].into_iter().flatten().collect()
+        let misplaced = (self.is_key_misplaced)
+            .then(|| format!("{INSECURE_KEY} in {SETTINGS} has no effect: it belongs in {PARAMETERS}."));
+        [Some(cause), self.ineffective_setting(), misplaced].into_iter().flatten().collect()
     }
 
     fn ineffective_setting(&self) -> Option<String> {

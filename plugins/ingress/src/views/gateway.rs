@@ -247,6 +247,8 @@ view!(BackendTlsPolicy, "backend-tls-policy");
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct PolicySpec {
     pub(crate) target_refs: Vec<Reference>,
+    /// The one target of `v1alpha2`.
+    pub(crate) target_ref: Option<Reference>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -5,3 +5,4 @@ pub(crate) mod ingress;
 pub(crate) mod openshift;
 pub(crate) mod service;
 pub(crate) mod traefik;
+pub(crate) mod workload;

@@ -111,7 +111,7 @@ fn dial<'a>(
     let (port_name, app_protocol) = backend.service_port().map_or(("", ""), |port| (&port.name, &port.app_protocol));
     let is_grpc = source.is_a("GRPCRoute") || app_protocol == "kubernetes.io/h2c";
     let policy = inventory.tls_policies.in_namespace(backend.namespace).iter().find(|policy| {
-        policy.spec.target_refs.iter().any(|target| {
+        policy.spec.target_refs.iter().chain(&policy.spec.target_ref).any(|target| {
             target.is_default_kind("", "Service")
                 && target.name == backend.name
                 && ["", port_name].contains(&target.section_name.as_str())

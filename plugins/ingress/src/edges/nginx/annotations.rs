@@ -26,6 +26,12 @@ pub(crate) fn wants_passthrough(ingress: &Ingress) -> bool {
     flag(ingress, "ssl-passthrough")
 }
 
+/// The annotation that restricts who may visit, if there is one.
+pub(crate) fn access_control(ingress: &Ingress) -> Option<&'static str> {
+    let names = ["auth-url", "auth-type", "auth-tls-secret", "allowlist-source-range", "whitelist-source-range"];
+    names.into_iter().find(|name| get(ingress, name).is_some())
+}
+
 pub(crate) fn is_regex(ingress: &Ingress, path: &IngressPath) -> bool {
     flag(ingress, "use-regex") || rewrite_target(ingress, path).is_some()
 }

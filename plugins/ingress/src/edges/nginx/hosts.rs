@@ -10,7 +10,7 @@ use crate::edges::conflicts::{AGE_UNKNOWN, by_age};
 use crate::edges::flags::comma_separated;
 use crate::inventory::Found;
 use crate::problem::Problem;
-use crate::route::{Condition, Dial, Host, Route, Standing};
+use crate::route::{Condition, Dial, Host, Route, Source, Standing};
 use crate::views::ingress::Ingress;
 
 const ALIAS_SHADOWED: Code = Code::warning("alias-shadowed");
@@ -85,19 +85,25 @@ fn is_missing(context: &mut Context<'_, '_>, server: &Server<'_>, namespace: &st
     })
 }
 
-/// The host's routes again, under each alias that it gets.
-pub(super) fn alias_routes<'a>(
+fn aliases_of(ingress: &Ingress) -> impl Iterator<Item = &str> {
+    let listed = comma_separated(annotations::get(ingress, "server-alias").unwrap_or_default());
+    listed.filter(|alias| ingress.hosts().all(|own| own != *alias))
+}
+
+/// The Ingress that has this name as a real host.
+fn holder_of<'a>(servers: &BTreeMap<&str, Server<'a>>, alias: &str) -> Option<Source<'a>> {
+    Some(servers.get(alias)?.ingresses.first()?.source())
+}
+
+pub(super) fn check_aliases<'a>(
     context: &mut Context<'_, 'a>,
     server: &Server<'a>,
     servers: &BTreeMap<&str, Server<'a>>,
-    routes: &[Route<'a>],
-) -> Vec<Route<'a>> {
-    let with_aliases = |&ingress: &Found<'a, Ingress>| Some((ingress, annotations::get(ingress.view, "server-alias")?));
-    let Some((ingress, aliases)) = server.ingresses.iter().find_map(with_aliases) else { return Vec::new() };
-    let source = ingress.source();
-    let mut aliased = Vec::new();
-    for alias in comma_separated(aliases).filter(|alias| ingress.hosts().all(|own| own != *alias)) {
-        if let Some(holder) = servers.get(alias).and_then(|real| real.ingresses.first()).map(|holder| holder.source()) {
+) {
+    for ingress in &server.ingresses {
+        let source = ingress.source();
+        for alias in aliases_of(ingress.view) {
+            let Some(holder) = holder_of(servers, alias) else { continue };
             let summary = format!("The server-alias {alias} of {source} is ignored, because {holder} has that host.");
             let problem = Problem::new(ALIAS_SHADOWED, source, summary)
                 .evidence(format!(
@@ -109,10 +115,23 @@ pub(super) fn alias_routes<'a>(
                 .involving(holder)
                 .edit(source, format!("Drop {alias} from the server-alias annotation"));
             context.problems.report(problem.under(context.identity));
-            continue;
         }
+    }
+}
+
+/// The host's routes again, under each alias that it gets. Only the oldest Ingress with aliases gives any.
+pub(super) fn alias_routes<'a>(
+    server: &Server<'a>,
+    servers: &BTreeMap<&str, Server<'a>>,
+    routes: &[Route<'a>],
+) -> Vec<Route<'a>> {
+    let has_aliases = |ingress: &&Found<'a, Ingress>| annotations::get(ingress.view, "server-alias").is_some();
+    let Some(ingress) = server.ingresses.iter().find(has_aliases) else { return Vec::new() };
+    let mut aliased = Vec::new();
+    for alias in aliases_of(ingress.view).filter(|alias| holder_of(servers, alias).is_none()) {
         for route in routes.iter().filter(|route| !route.is_passthrough() && route.standing != Standing::Lost) {
-            let mut route = Route { rank: Some(format!("by the server-alias of {source}")), ..route.clone() };
+            let mut route =
+                Route { rank: Some(format!("by the server-alias of {}", ingress.source())), ..route.clone() };
             route.matcher.host = Host::parse_deep(alias);
             aliased.push(route);
         }

@@ -45,13 +45,10 @@ pub(super) fn settle<'a>(context: &mut Context<'_, 'a>, server: &Server<'a>, rou
                 (_, "/") => exact
                     .then(|| invalid_configuration(server, twin, claim, "Both become the nginx location = /.".into())),
                 (Some(&(other_position, other)), _) => {
-                    let cause = format!(
-                        "{} has {path} with the other pathType, which keeps the controller from dropping the repeat.",
-                        other.ingress.source()
-                    );
-                    let problem = invalid_configuration(server, twin, claim, cause).involving(other.ingress.source());
-                    let is_harmless_yet = first < other_position;
-                    Some(if is_harmless_yet { not_yet(problem) } else { problem })
+                    let (source, first_source) = (other.ingress.source(), twin.ingress.source());
+                    let is_ahead =
+                        other_position < first && (source == first_source || inventory.knows_age(source, first_source));
+                    Some(kept_repeat(server, twin, claim, other, is_ahead))
                 }
                 (None, _) => None,
             }
@@ -76,8 +73,29 @@ fn invalid_configuration<'a>(server: &Server<'a>, older: &Claim<'a>, newer: &Cla
         .edit(second, format!("Remove or rename the path {}", newer.path.path_or_root()))
 }
 
-fn not_yet(problem: Problem<'_>) -> Problem<'_> {
-    problem
+/// A repeated path survives if `other`, which has it with the other pathType, is ahead of both.
+fn kept_repeat<'a>(
+    server: &Server<'a>,
+    older: &Claim<'a>,
+    newer: &Claim<'a>,
+    other: &Claim<'a>,
+    is_ahead: bool,
+) -> Problem<'a> {
+    let (other, path) = (other.ingress.source(), newer.path.path_or_root());
+    let cause =
+        format!("{other} has {path} with the other pathType. When that comes first, the repeat is not dropped.");
+    if is_ahead {
+        return invalid_configuration(server, older, newer, cause).involving(other);
+    }
+    let (second, place) = (newer.ingress.source(), server.matcher(newer));
+    let summary =
+        format!("{second} repeats {place}, which makes nginx refuse every reload if {other} is ever the oldest there.");
+    Problem::new(DUPLICATE_LOCATION, second, summary)
         .severity(Severity::Warning)
-        .evidence("That happens once the Ingress with the other pathType is the oldest of the three.")
+        .evidence(cause)
+        .evidence("Recreating an Ingress changes the order. After that, no change to any Ingress would take effect.")
+        .at(&place)
+        .involving(older.ingress.source())
+        .involving(other)
+        .edit(second, format!("Remove or rename the path {path}"))
 }

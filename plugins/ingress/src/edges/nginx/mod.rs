@@ -71,8 +71,9 @@ pub(super) fn build<'a>(
         own.extend(server.fallback(inventory, &own));
         passthrough::apply(&mut context, passthrough, server, &mut own);
         hosts::check_certificates(&mut context, server);
+        hosts::check_aliases(&mut context, server, &servers);
         routes.extend(hosts::canary_routes(&mut context, server));
-        routes.extend(hosts::alias_routes(&mut context, server, &servers, &own));
+        routes.extend(hosts::alias_routes(server, &servers, &own));
         routes.extend(own);
     }
     routes.extend(catch_all(inventory, &ingresses));

@@ -4,7 +4,7 @@ use argo_model::text;
 use argo_report::{Code, Severity};
 use argo_snapshot::Gap;
 
-use super::annotations::{STOP_PASSTHROUGH, wants_passthrough};
+use super::annotations::{STOP_PASSTHROUGH, access_control, wants_passthrough};
 use super::{Context, Server};
 use crate::edges::Basis;
 use crate::problem::Problem;
@@ -51,10 +51,13 @@ pub(super) fn apply<'a>(
             passed.push(passed_through(root, (!asks_itself).then_some(asker), flag));
         }
     }
-    let found =
-        [hidden_paths(server, asker, passed.first(), routes), passed.first().and_then(|root| headless(asker, root))];
-    for problem in found.into_iter().flatten() {
-        context.problems.report(problem.under(context.identity).likely_if(flag == Passthrough::Unknown));
+    let skipped = hidden_paths(server, asker, passed.first(), routes).or_else(|| hidden_access_control(server));
+    for mut problem in skipped.into_iter().chain(passed.first().and_then(|root| headless(asker, root))) {
+        if flag == Passthrough::Unknown {
+            problem = (problem.severity(Severity::Info).likely_if(true))
+                .evidence("That holds only if the controller runs with --enable-ssl-passthrough.");
+        }
+        context.problems.report(problem.under(context.identity));
     }
     for route in routes.iter_mut() {
         route.listeners.retain(|listener| !listener.tls);
@@ -107,6 +110,19 @@ fn headless<'a>(asker: Source<'a>, root: &Route<'a>) -> Option<Problem<'a>> {
         .at(&root.matcher)
         .involving(service)
         .edit(root.source, "Name a Service that has a cluster IP");
+    Some(problem)
+}
+
+/// Even with no other path on the host, an Ingress that passes TLS through skips its own checks.
+fn hidden_access_control<'a>(server: &Server<'a>) -> Option<Problem<'a>> {
+    let mut askers = server.ingresses.iter().filter(|ingress| wants_passthrough(ingress));
+    let (asker, annotation) = askers.find_map(|ingress| Some((ingress.source(), access_control(ingress)?)))?;
+    let summary = format!("ssl-passthrough on {asker} skips its own {annotation} annotation on {}.", server.host());
+    let problem = Problem::new(PASSTHROUGH_HIDES_PATH, asker, summary)
+        .severity(Severity::Warning)
+        .evidence("nginx never sees the HTTPS requests, so every visitor reaches the backend unchecked.")
+        .on_hosts([server.host()])
+        .edit(asker, "Remove ssl-passthrough and set backend-protocol to HTTPS, so that nginx can check visitors");
     Some(problem)
 }
 

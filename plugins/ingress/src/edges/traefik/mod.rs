@@ -113,7 +113,10 @@ fn dial<'a>(settings: &Settings, backend: &Backend<'a>, scheme: &Scheme<'a>) -> 
         Transport::Unseen => true,
     };
     match name {
-        "https" if accepts_certificate => Dial::new(Protocol::Https, because, scheme.to_http),
+        "https" if accepts_certificate => Dial {
+            has_unseen_transport: matches!(scheme.transport, Transport::Unseen),
+            ..Dial::new(Protocol::Https, because, scheme.to_http)
+        },
         "https" => Dial::new(Protocol::VerifiedHttps, because, scheme.to_http),
         "h2c" => Dial::new(Protocol::CleartextGrpc, because, scheme.to_https),
         "http" => Dial::new(Protocol::Http, because, scheme.to_https),
