@@ -49,7 +49,12 @@ pub(in crate::moving) fn outdated_operations<'a>(
 
 pub(in crate::moving) fn outdated_finding(app: &Application, change: &Change) -> Option<Finding> {
     let asked = app.operation.as_ref()?.sync.as_ref().filter(|sync| !sync.dry_run)?;
-    let state = app.status.operation_state.as_deref().filter(|state| state.phase == Phase::Running);
+    let state = app.status.operation_state.as_deref();
+    // The request stays in place until the controller has wound the sync up.
+    if state.is_some_and(|state| state.phase == Phase::Terminating) {
+        return None;
+    }
+    let state = state.filter(|state| state.phase == Phase::Running);
     let result = state.and_then(|state| state.sync_result.as_ref());
     let sources = asked.source.as_deref().into_iter().chain(&asked.sources);
     let sources = sources.chain(result.into_iter().flat_map(|result| result.source.iter().chain(&result.sources)));
@@ -75,4 +80,21 @@ pub(in crate::moving) fn outdated_finding(app: &Application, change: &Change) ->
             .command(command),
         );
     Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_sync_that_is_being_terminated_is_no_longer_a_problem() {
+        let is_reported = |phase: &str| {
+            let app =
+                json!({"operation": {"sync": {"revision": "old"}}, "status": {"operationState": {"phase": phase}}});
+            outdated_finding(&serde_json::from_value(app).unwrap(), &Change::new("old", "main")).is_some()
+        };
+        assert_eq!(["Running", "Terminating"].map(is_reported), [true, false]);
+    }
 }
