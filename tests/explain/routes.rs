@@ -54,8 +54,11 @@ fn through_argocd_server(lab: &Lab) {
     });
 
     let folder = lab.var("ARGOCD_CONFIG_DIR");
-    let saved = std::fs::read_to_string(format!("{folder}/config")).unwrap();
-    let token = saved.split_once("auth-token:").and_then(|(_, rest)| rest.split_whitespace().next()).unwrap();
+    let saved = std::fs::read_to_string(format!("{folder}/config")).expect("argocd saves its login");
+    let token = saved
+        .split_once("auth-token:")
+        .and_then(|(_, rest)| rest.split_whitespace().next())
+        .expect("the login has a token");
     uses("redis", &EXPLAIN.on(lab, APP).env("ARGOCD_CONFIG_DIR", folder));
     uses("server", &EXPLAIN.on(lab, [APP, "--evidence", "server"]).env("ARGOCD_CONFIG_DIR", folder))
         .assert_never_says(token);
