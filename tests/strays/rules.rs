@@ -72,6 +72,38 @@ fn only_the_same_resource_in_the_same_cluster_is_claimed_twice() {
 }
 
 #[test]
+fn a_listed_namespace_is_doubted_if_no_status_ever_came() {
+    let report = read("silent").assert_says("kubectl argo-doctor").assert_says("scaled to 0");
+    let mut findings = report.findings();
+    findings.retain(|finding| !finding.starts_with("no-owner"));
+    assert_eq!(
+        findings,
+        [
+            "namespace-not-watched Application/never-seen",
+            "namespace-not-watched Application/retired",
+            "reconcile-skipped Application/paused",
+        ]
+    );
+}
+
+#[test]
+fn only_fixes_that_would_work_are_offered() {
+    read("declared")
+        .assert_says("Application argocd/root declares the copy and would put it back")
+        .assert_says("Application argocd/root declares set and would put it back")
+        .assert_says("only Prune=false keeps from being deleted")
+        .assert_never_says("would be deleted too")
+        .assert_never_says("--move")
+        .assert_never_says("lost/root --remove");
+}
+
+#[test]
+fn a_name_does_not_hide_a_missing_parent() {
+    let report = STRAYS.offline("orphan -f tests/strays/fixtures/install.yaml -f tests/strays/fixtures/owners.yaml");
+    assert_eq!(report.json().findings(), ["parent-missing Application/orphan"]);
+}
+
+#[test]
 fn the_server_has_a_list_of_its_own() {
     assert_eq!(read("narrow-server").assert_exit(0).findings(), ["hidden-from-ui Application/hidden"]);
 }

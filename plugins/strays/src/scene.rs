@@ -3,9 +3,9 @@
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 
-use argo_insight::{Attention, Install, Installs};
+use argo_insight::{Attention, Install, Installs, Parent};
 use argo_model::{AppProject, Application, ApplicationSet, Meta, ObjectRef, SignedDuration, Timestamp};
-use argo_snapshot::{Mode, Snapshot};
+use argo_snapshot::{Mode, Read, ReadExt, Snapshot};
 
 use crate::selection::Subjects;
 
@@ -22,6 +22,8 @@ pub(crate) struct Scene<'a> {
     pub(crate) apps: Vec<(&'a Application, Attention<'a, 'a>)>,
     /// The snapshot's time. For files, when Argo CD was last seen at work in them.
     pub(crate) now: Timestamp,
+    /// False for files that do not show when they were saved.
+    has_clock: bool,
     live_checks: Cell<usize>,
     fleet_by_name: OnceCell<HashMap<&'a str, Vec<&'a Application>>>,
 }
@@ -32,7 +34,17 @@ impl<'a> Scene<'a> {
         let last_active = at_home.filter_map(|app| app.status.reconciled_at).max();
         let now = last_active.filter(|_| snapshot.mode() == Mode::Files).unwrap_or(snapshot.now());
         let apps = subjects.apps.iter().map(|&app| (app, installs.attention(app, now))).collect();
-        Self { snapshot, installs, subjects, apps, now, live_checks: Cell::new(0), fleet_by_name: OnceCell::new() }
+        let has_clock = snapshot.mode() != Mode::Files || last_active.is_some();
+        Self {
+            snapshot,
+            installs,
+            subjects,
+            apps,
+            now,
+            has_clock,
+            live_checks: Cell::new(0),
+            fleet_by_name: OnceCell::new(),
+        }
     }
 
     /// The Applications that a controller looks at, each with its Argo CD.
@@ -77,6 +89,17 @@ impl<'a> Scene<'a> {
     pub(crate) fn lacks_namespace(&self, object: &ObjectRef) -> bool {
         self.snapshot.hints().namespace.is_none()
             && self.snapshot.placement(object).is_some_and(|placement| placement.namespace_defaulted)
+    }
+
+    /// How long an object has existed, if that can be told.
+    pub(crate) fn age_of(&self, meta: &Meta) -> Option<SignedDuration> {
+        meta.creation_timestamp.filter(|_| self.has_clock).map(|created| self.now.duration_since(created))
+    }
+
+    /// The parent that would put an object back if it were moved or deleted.
+    pub(crate) fn declaring_parent(&self, object: &ObjectRef, meta: &Meta) -> Read<Option<Parent<'a>>> {
+        let parent = self.installs.parent_of(self.snapshot, object, meta).if_readable()?;
+        Ok(parent.flatten().filter(|parent| parent.declares(object)))
     }
 
     /// Every Application by its name, if they were all read.

@@ -24,13 +24,14 @@ pub(super) fn check(scene: &Scene<'_>, _: &mut Diagnosis) -> Read<Vec<Finding>> 
         }
         let install = scene.installs.likeliest();
         let home = &install.home;
-        let parent = scene.installs.parent_of(scene.snapshot, &reference, &project.metadata).if_readable();
+        let parent = scene.declaring_parent(&reference, &project.metadata);
         let real = scene.snapshot.get::<AppProject>(home, name).if_readable()?.flatten();
+        let parent = parent?;
         let users = users.get(name).filter(|_| real.is_none()).map_or(&[][..], Vec::as_slice);
         let homes = list(scene.installs.iter().map(|install| &install.home), 5);
         let summary = format!("{reference} has no effect: Argo CD reads projects only from {homes}.");
-        let fix = match parent?.flatten().filter(|parent| parent.declares(&reference)) {
-            Some(parent) => parent_fix(&parent, &reference, home),
+        let fix = match &parent {
+            Some(parent) => parent_fix(parent, &reference, home),
             None if !is_live(&project.metadata) => Fix::new(format!("Set metadata.namespace to {home}.")),
             None if real.is_some() => Fix::new("Carry over any edit that was meant, then delete this copy.")
                 .command(command(&reference, "--remove")),
@@ -46,6 +47,7 @@ pub(super) fn check(scene: &Scene<'_>, _: &mut Diagnosis) -> Read<Vec<Finding>> 
                 .facts((!users.is_empty()).then(|| format!("It is named by {}.", names_of(users))))
                 .evidence("Deleting it would delete nothing else.")
                 .related(references(users))
+                .related(parent.map(|parent| parent.reference()))
                 .fix(fix),
         ))
     }))

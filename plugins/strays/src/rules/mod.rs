@@ -9,6 +9,7 @@ mod owners;
 mod paused;
 mod projects;
 mod shadows;
+mod silent;
 mod unfinished;
 mod unwatched;
 mod unwatched_sets;
@@ -32,6 +33,7 @@ type Check = fn(&Scene<'_>, &mut Diagnosis) -> Read<Vec<Finding>>;
 const RULES: &[Rule<Check>] = &[
     Rule { name: "watched namespaces", check: unwatched::check },
     Rule { name: "namespaces of ApplicationSets", check: unwatched_sets::check },
+    Rule { name: "signs of a controller", check: silent::check },
     Rule { name: "shadow copies", check: shadows::check },
     Rule { name: "misplaced projects", check: misplaced::check },
     Rule { name: "projects", check: projects::check },

@@ -24,12 +24,14 @@ type Child<'a> = (ObjectRef, &'a Meta);
 
 pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Finding>> {
     let exempt = exempt_from_notice(scene);
+    let is_lone_file = scene.is_files_only()
+        && scene.snapshot.declared().filter(|object| object.is(&kinds::APPLICATION)).nth(1).is_none();
     let (mut orphans, mut dropped, mut unowned) = (Vec::new(), Vec::new(), Vec::new());
     let (mut parents, mut prunable) = (HashMap::new(), HashMap::new());
     for (object, meta) in scene.subjects.all() {
         match scene.installs.parent_of(scene.snapshot, &object, meta) {
             // One object saved by itself says nothing of its parent.
-            Ok(Some(Parent::Missing(_))) if scene.is_files_only() && scene.subjects.apps.len() < 2 => {
+            Ok(Some(Parent::Missing(_))) if is_lone_file => {
                 diagnosis.skip("parents", &Gap::unavailable("they are not in the files"));
             }
             Ok(Some(Parent::Missing(parent))) if !meta.is_terminating() => orphans.push((parent, (object, meta))),
@@ -128,13 +130,19 @@ fn parent_missing(scene: &Scene<'_>, parent: ObjectRef, children: &[Child<'_>]) 
 }
 
 fn dropped_by_parent(parent: &Application, children: &[Child<'_>]) -> Option<Finding> {
-    let summary =
-        format!("{} no longer declares {}, which its next prune will delete.", parent.reference(), subject(children));
+    let is_spared = |meta: &Meta| meta.has_option(names::SYNC_OPTIONS, "Prune=false");
+    let fate = if children.iter().all(|(_, meta)| is_spared(meta)) {
+        "only Prune=false keeps from being deleted"
+    } else {
+        "its next prune will delete"
+    };
+    let summary = format!("{} no longer declares {}, which {fate}.", parent.reference(), subject(children));
     let cascades = |(child, meta): &&Child<'_>| {
         child.is(&kinds::APPLICATION_SET)
             || child.is(&kinds::APPLICATION) && meta.finalizers.iter().any(|held| names::is_cascade_finalizer(held))
     };
-    let doomed = list(children.iter().filter(cascades).map(|(child, _)| &child.name), 8);
+    let doomed =
+        list(children.iter().filter(|(_, meta)| !is_spared(meta)).filter(cascades).map(|(child, _)| &child.name), 8);
     let loss = if doomed.is_empty() {
         "No workload would go with it.".to_owned()
     } else {

@@ -68,10 +68,11 @@ fn missing(scene: &Scene<'_>, home: &str, name: &str, apps: &[&Application], is_
     let near = near_matches(name, at_home.iter().map(|project| project.metadata.name.as_str()));
     let elsewhere: Vec<&AppProject> = everywhere.iter().filter(|project| project.metadata.name == name).collect();
     let has_settings = scene.installs.at_home(home).is_some_and(|install| install.settings.is_some());
-    let is_whole_listing =
-        has_settings && name != "default" || at_home.iter().any(|project| project.metadata.name == "default");
-    let is_slip = near.iter().any(|near| !near.contains(name)) && name != "default";
-    if !is_proven && !is_slip && elsewhere.is_empty() && !is_whole_listing {
+    let is_whole_listing = has_settings || at_home.iter().any(|project| project.metadata.name == "default");
+    let is_slip = near.iter().any(|near| !near.contains(name));
+    // Each Argo CD makes its own default project, so files that lack it show nothing.
+    let is_suspected = name != "default" && (is_slip || is_whole_listing || !elsewhere.is_empty());
+    if !is_proven && !is_suspected {
         return Ok(None);
     }
     let summary = format!("Nothing syncs {}: there is no project {name} in {home}.", subject(apps));

@@ -29,7 +29,8 @@ fn shares_destination(copy: &Application, real: &Application) -> bool {
     copy == real || copy.namespace == real.namespace && copy.is_in_cluster() && real.is_in_cluster()
 }
 
-fn is_moving(original: &Application, copy: &Application) -> bool {
+/// Whether the namesake is the copy that a move has made of this very Application.
+pub(super) fn is_moving(original: &Application, copy: &Application) -> bool {
     Held::on(&copy.metadata).is_some_and(|held| held.uid == original.metadata.uid)
 }
 
@@ -55,10 +56,13 @@ fn finding(scene: &Scene<'_>, app: &Application) -> Read<Option<Finding>> {
     let Some(real) = namesake(scene, app)?.filter(|real| !is_moving(app, real)) else { return Ok(None) };
     let (stray, other_namespace) = (app.reference(), real.metadata.namespace.clone());
     let compared = scene.snapshot.ask(Compare { kind: kinds::APPLICATION, stray: stray.clone(), other_namespace });
+    let parent = scene.declaring_parent(&stray, &app.metadata);
     // Otherwise it is described as a stray in its own right.
     let is_mere_copy = shares_destination(app, real);
     let portrait = if is_mere_copy { portraits(scene, &[app], UNTIL_WATCHED)? } else { Vec::new() };
-    let differences: Vec<String> = match compared.if_readable()? {
+    let (compared, parent) = (compared.if_readable()?, parent?);
+    let may_have_edits = compared.is_none_or(|differences| !differences.is_empty());
+    let differences: Vec<String> = match compared {
         Some(differences) if differences.is_empty() => vec!["Their specs are the same.".to_owned()],
         Some(differences) => differences.iter().map(|difference| format!("{difference}.")).collect(),
         None => vec!["Their specs could not be compared.".to_owned()],
@@ -68,7 +72,10 @@ fn finding(scene: &Scene<'_>, app: &Application) -> Read<Option<Finding>> {
     let install = scene.installs.for_app(real);
     let carry_over = Fix::new(format!("If the difference was meant, make the same edit to {real_name}."))
         .command(format!("kubectl edit {}", real.reference().kubectl_arguments()));
-    let remove = if is_live(&app.metadata) {
+    let remove = if let Some(parent) = &parent {
+        let (owner, location) = (parent.reference(), parent.location());
+        Fix::new(format!("{owner} declares the copy and would put it back. Remove it from {location}."))
+    } else if is_live(&app.metadata) {
         Fix::new("Delete the copy. The real one and its workload stay.").command(command(&stray, "--remove"))
     } else {
         Fix::new(format!("Set metadata.namespace to {}, or drop this manifest.", real.metadata.namespace))
@@ -80,7 +87,8 @@ fn finding(scene: &Scene<'_>, app: &Application) -> Read<Option<Finding>> {
             .facts(is_mere_copy.then(|| install.applications.describe(&install.home)))
             .facts(portrait.into_iter().skip(1))
             .related([real.reference()])
-            .fixes(is_live(&app.metadata).then_some(carry_over))
+            .related(parent.map(|parent| parent.reference()))
+            .fixes((is_live(&app.metadata) && may_have_edits).then_some(carry_over))
             .fix(remove),
     ))
 }

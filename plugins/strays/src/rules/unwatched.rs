@@ -2,7 +2,7 @@
 
 use argo_insight::{Attention, Basis, Install, Parent, Permits};
 use argo_model::text::{list, shell_quote};
-use argo_model::{AppProject, Application, KindView, ObjectRef, kinds, names};
+use argo_model::{AppProject, Application, KindView, ObjectRef, SignedDuration, kinds, names};
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Gap, Read, ReadExt, Scope};
 
@@ -12,6 +12,8 @@ use crate::scene::{Scene, has_status, is_live};
 
 pub(super) const NAMESPACE_NOT_WATCHED: Code = Code::error("namespace-not-watched");
 pub(super) const UNTIL_WATCHED: Fate = Fate::HangsUntil("the namespace is watched");
+/// A controller compares each Application every three minutes by default.
+const STALE: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Cause {
@@ -34,7 +36,9 @@ pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Fi
             Attention::Unwatched => Cause::NotListed,
             Attention::AfterRestart(_) => Cause::AwaitsRestart,
             Attention::UntilRestart(_) => Cause::EndsAtRestart,
-            Attention::Unknown if scene.is_stray(app) || looks_unintended(scene, app)? => Cause::Inferred,
+            Attention::Unknown if scene.is_stray(app) || looks_ignored(scene, app) || looks_unintended(scene, app)? => {
+                Cause::Inferred
+            }
             Attention::Unknown => {
                 unjudged.push(app);
                 continue;
@@ -81,6 +85,13 @@ pub(super) fn no_namespace(scene: &Scene<'_>, code: Code, object: ObjectRef) -> 
         )
 }
 
+/// Enough to warn a user who may not read the settings, though not to move or delete anything.
+fn looks_ignored(scene: &Scene<'_>, app: &Application) -> bool {
+    let is_stale = app.status.reconciled_at.is_some_and(|at| scene.now.duration_since(at) > STALE);
+    let is_ignored = !has_status(app) || is_stale || app.metadata.annotation(names::REFRESH).is_some();
+    is_ignored && is_live(&app.metadata) && !app.is_paused() && !scene.is_files_only()
+}
+
 /// With only manifests to go by, a project that lists the namespace shows that it is meant.
 fn looks_unintended(scene: &Scene<'_>, app: &Application) -> Read<bool> {
     if !scene.is_files_only() {
@@ -94,7 +105,7 @@ fn looks_unintended(scene: &Scene<'_>, app: &Application) -> Read<bool> {
 fn finding(scene: &Scene<'_>, cause: Cause, apps: &[&Application]) -> Read<Option<Finding>> {
     let Some(&first) = apps.first() else { return Ok(None) };
     let (install, namespace, subject) = (scene.installs.for_app(first), &first.metadata.namespace, subject(apps));
-    let parents: Vec<_> = apps.iter().map(|app| declaring_parent(scene, app)).collect();
+    let parents: Vec<_> = apps.iter().map(|app| scene.declaring_parent(&app.reference(), &app.metadata)).collect();
     let neighbours = scene.snapshot.list::<Application>(&Scope::namespace(namespace)).if_readable();
     let project = scene.snapshot.get::<AppProject>(&install.home, first.spec.project_name()).if_readable();
     let portraits = portraits(scene, apps, UNTIL_WATCHED)?;
@@ -109,7 +120,7 @@ fn finding(scene: &Scene<'_>, cause: Cause, apps: &[&Application]) -> Read<Optio
             format!("{subject} will stop syncing at the controller's next restart: {namespace} has left its list.")
         }
     };
-    let is_guess = cause == Cause::Inferred && scene.is_files_only();
+    let is_guess = cause == Cause::Inferred && (scene.is_files_only() || !apps.iter().any(|app| scene.is_stray(app)));
     let mut finding = Finding::new(NAMESPACE_NOT_WATCHED, first.reference(), summary)
         .severity(if is_guess || cause == Cause::EndsAtRestart { Severity::Warning } else { Severity::Error })
         .likely_if(cause != Cause::NotListed || !scene.installs.is_certain())
@@ -128,7 +139,12 @@ fn finding(scene: &Scene<'_>, cause: Cause, apps: &[&Application]) -> Read<Optio
     }
     // Enabling the namespace wakes all that is in it, whatever was asked about.
     let mut effect = wakes(&neighbours?.map_or_else(|| apps.to_vec(), Vec::from_iter));
-    if !project?.flatten().is_some_and(|project| project.permits_app_namespace(namespace, &install.home)) {
+    let project = project?;
+    if matches!(project, Some(None)) && !scene.is_files_only() {
+        let (name, project, home) = (&first.metadata.name, first.spec.project_name(), &install.home);
+        finding = finding.evidence(format!("{name} also needs the project {project}, which is not in {home}."));
+    }
+    if !project.flatten().is_some_and(|project| project.permits_app_namespace(namespace, &install.home)) {
         effect.push_str(" The project's spec.sourceNamespaces must list it too.");
     }
     let enable = enabling::fix(install, &install.applications, namespace, &effect);
@@ -139,13 +155,8 @@ fn finding(scene: &Scene<'_>, cause: Cause, apps: &[&Application]) -> Read<Optio
         finding = finding
             .fixes(children.first().map(|(parent, child)| parent_fix(parent, &child.reference(), &install.home)));
     }
-    finding = finding.fixes(direct_fixes(scene, install, &free));
+    finding = finding.fixes(direct_fixes(scene, install, &free)?);
     Ok(Some(finding.fixes((cause != Cause::AwaitsRestart && !is_guess).then_some(enable))))
-}
-
-fn declaring_parent<'a>(scene: &Scene<'a>, app: &Application) -> Read<Option<Parent<'a>>> {
-    let parent = scene.installs.parent_of(scene.snapshot, &app.reference(), &app.metadata).if_readable()?;
-    Ok(parent.flatten().filter(|parent| parent.declares(&app.reference())))
 }
 
 /// The edit that brings home a child whose parent would only put it back.
@@ -196,18 +207,27 @@ fn wakes(apps: &[&Application]) -> String {
     }
 }
 
-fn direct_fixes(scene: &Scene<'_>, install: &Install<'_>, apps: &[&Application]) -> Vec<Fix> {
+fn direct_fixes(scene: &Scene<'_>, install: &Install<'_>, apps: &[&Application]) -> Read<Vec<Fix>> {
     let home = &install.home;
-    let Some(first) = apps.first() else { return Vec::new() };
+    let Some(first) = apps.first() else { return Ok(Vec::new()) };
     if !is_live(&first.metadata) && scene.snapshot.placement(&first.reference()).is_some() {
-        return vec![Fix::new(format!("Set metadata.namespace to {home}."))];
+        return Ok(vec![Fix::new(format!("Set metadata.namespace to {home}."))]);
+    }
+    if !scene.is_files_only() && !apps.iter().any(|app| scene.is_stray(app)) {
+        let ask = format!("Have someone who may read the settings in {home} run this:");
+        let namespace = shell_quote(&first.metadata.namespace);
+        return Ok(vec![Fix::new(ask).command(format!("kubectl argo-strays -n {namespace}"))]);
     }
     let (it, run): (_, &dyn Fn(&str) -> String) = match apps {
         [only] => ("it", &|flag| command(&only.reference(), flag)),
         _ => ("them", &|flag| format!("kubectl argo-strays -n {} {flag}", shell_quote(&first.metadata.namespace))),
     };
-    let is_wanted = apps.iter().any(|app| !app.metadata.is_terminating());
+    let mut can_move = false;
+    for app in apps.iter().filter(|app| !app.metadata.is_terminating()) {
+        let namesake = scene.snapshot.get::<Application>(home, &app.metadata.name).if_readable()?.flatten();
+        can_move |= namesake.is_none_or(|namesake| shadows::is_moving(app, namesake));
+    }
     let move_home = Fix::new(format!("Move {it} to {home}. No workload is touched.")).command(run("--move"));
     let remove = Fix::new(format!("Delete {it}, and keep any workload.")).command(run("--remove"));
-    is_wanted.then_some(move_home).into_iter().chain([remove]).collect()
+    Ok(can_move.then_some(move_home).into_iter().chain([remove]).collect())
 }

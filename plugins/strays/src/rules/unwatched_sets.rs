@@ -6,7 +6,7 @@ use argo_report::{Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::Read;
 
 use super::enabling;
-use super::unwatched::{NAMESPACE_NOT_WATCHED, no_namespace, settings_gap};
+use super::unwatched::{NAMESPACE_NOT_WATCHED, no_namespace, parent_fix, settings_gap};
 use crate::portrait::command;
 use crate::scene::{Scene, is_live};
 
@@ -18,7 +18,7 @@ pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Fi
         if scene.lacks_namespace(&set.reference()) {
             findings.push(no_namespace(scene, NAMESPACE_NOT_WATCHED, set.reference()));
         } else if scene.is_stray_set(set) {
-            findings.push(unwatched(scene, set));
+            findings.push(unwatched(scene, set)?);
         } else if let Some(install) = watcher {
             // Once it has made Applications, they are reported themselves.
             if scene.installs.watching(namespace).is_none()
@@ -38,7 +38,7 @@ pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Fi
                 );
             }
         } else if scene.is_files_only() && set.status.conditions.is_empty() {
-            findings.push(unwatched(scene, set).severity(Severity::Warning));
+            findings.push(unwatched(scene, set)?.severity(Severity::Warning));
         } else {
             diagnosis.skip(format!("whether anything watches {}", set.reference()), &settings_gap(scene));
         }
@@ -46,7 +46,7 @@ pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Fi
     Ok(findings)
 }
 
-fn unwatched(scene: &Scene<'_>, set: &ApplicationSet) -> Finding {
+fn unwatched(scene: &Scene<'_>, set: &ApplicationSet) -> Read<Finding> {
     let (reference, namespace) = (set.reference(), &set.metadata.namespace);
     let listed_by = scene.installs.iter().find(|install| install.watches_sets(namespace));
     let install = listed_by.unwrap_or(scene.installs.likeliest());
@@ -64,7 +64,7 @@ fn unwatched(scene: &Scene<'_>, set: &ApplicationSet) -> Finding {
         .related(set.status.resources.iter().map(|app| app.reference()));
     let enable = enabling::fix(install, &install.application_sets, namespace, "It then generates its Applications.");
     if !is_live(&set.metadata) {
-        return finding.fix(Fix::new(format!("Set metadata.namespace to {}.", install.home))).fix(enable);
+        return Ok(finding.fix(Fix::new(format!("Set metadata.namespace to {}.", install.home))).fix(enable));
     }
     let generated = set.status.resources.len();
     let deletion = match (generated, set.metadata.has_finalizer(names::RESOURCES_FINALIZER)) {
@@ -74,10 +74,14 @@ fn unwatched(scene: &Scene<'_>, set: &ApplicationSet) -> Finding {
             format!("Deleting it would delete its {}, and their workloads with them.", count(generated, "Application"))
         }
     };
+    let finding = finding.evidence(deletion);
+    if let Some(parent) = scene.declaring_parent(&reference, &set.metadata)? {
+        let in_git = parent_fix(&parent, &reference, &install.home);
+        return Ok(finding.related([parent.reference()]).fix(in_git).fix(enable));
+    }
     let move_home = Fix::new(format!("Move it to {}.", install.home)).command(command(&reference, "--move"));
-    finding
-        .evidence(deletion)
+    Ok(finding
         .fixes((generated == 0).then_some(move_home))
         .fix(Fix::new("Delete it, and keep any Applications.").command(command(&reference, "--remove")))
-        .fix(enable)
+        .fix(enable))
 }

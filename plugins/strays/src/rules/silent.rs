@@ -1,0 +1,82 @@
+//! An Application that the settings say is watched, where there is a sign that no controller looks at it.
+
+use argo_insight::{Clusters, Install, Role};
+use argo_model::text::{duration, shell_quote};
+use argo_model::{Application, KindView, SignedDuration};
+use argo_report::{Diagnosis, Finding, Fix, Severity};
+use argo_snapshot::{Read, ReadExt};
+
+use super::unwatched::NAMESPACE_NOT_WATCHED;
+use super::{enabling, grouped};
+use crate::portrait::{names_of, references, subject};
+use crate::scene::{Scene, has_status, is_live};
+
+/// Even a busy controller has written to a new Application within this time.
+const PATIENCE: SignedDuration = SignedDuration::from_mins(10);
+
+pub(super) fn check(scene: &Scene<'_>, _: &mut Diagnosis) -> Read<Vec<Finding>> {
+    let mut findings = Vec::new();
+    let live = scene.watched().filter(|(app, _)| is_live(&app.metadata));
+    for (home, mut apps) in grouped(live.map(|(app, install)| (&install.home, app))) {
+        let Some(install) = scene.installs.at_home(home) else { continue };
+        if install.component(Role::ApplicationController).is_some_and(|controller| !controller.is_scaled_up()) {
+            findings.extend(scaled_down(install, &apps));
+            continue;
+        }
+        apps.retain(|app| app.metadata.namespace != *home && is_overdue(scene, install, app));
+        if apps.is_empty() {
+            continue;
+        }
+        let clusters = Clusters::of(scene.snapshot, home).if_readable()?.unwrap_or_default();
+        apps.retain(|app| {
+            let cluster = clusters.complete(&app.spec.destination).and_then(|destination| clusters.find(&destination));
+            !cluster.is_some_and(|cluster| cluster.is_paused())
+        });
+        let groups = grouped(apps.into_iter().map(|app| (&app.metadata.namespace, app)));
+        findings.extend(groups.values().filter_map(|apps| never_seen(scene, install, apps)));
+    }
+    Ok(findings)
+}
+
+/// With no workload to read, the list is itself a guess, and a missing status outweighs it at once.
+fn is_overdue(scene: &Scene<'_>, install: &Install<'_>, app: &Application) -> bool {
+    let is_guess = !install.applications.is_certain() && !scene.is_files_only();
+    let is_old = scene.age_of(&app.metadata).is_some_and(|age| age > PATIENCE);
+    !has_status(app) && !app.is_paused() && (is_guess || is_old)
+}
+
+fn never_seen(scene: &Scene<'_>, install: &Install<'_>, apps: &[&Application]) -> Option<Finding> {
+    let first = apps.first()?;
+    let namespace = &first.metadata.namespace;
+    let summary = format!("Nothing seems to sync {}, though the settings list namespace {namespace}.", subject(apps));
+    let age = apps.iter().filter_map(|app| scene.age_of(&app.metadata)).max();
+    let age = age.map(|age| format!(" in {}", duration(age))).unwrap_or_default();
+    Some(
+        doubt(install, apps, summary)?
+            .evidence(format!("No controller has written a status to {}{age}.", names_of(apps)))
+            .facts(enabling::facts(install, &install.applications, namespace))
+            .evidence("The controller reads that list only when it starts.")
+            .fix(enabling::fix(install, &install.applications, namespace, "That wakes everything in the namespace.")),
+    )
+}
+
+fn scaled_down(install: &Install<'_>, apps: &[&Application]) -> Option<Finding> {
+    let controller = &install.component(Role::ApplicationController)?.reference;
+    let summary = format!("Nothing syncs {}: the controller in {} is scaled to 0.", subject(apps), install.home);
+    Some(
+        doubt(install, apps, summary)?
+            .evidence(format!("{controller} has no replicas, so the status of {} is frozen.", names_of(apps)))
+            .related([controller.clone()]),
+    )
+}
+
+fn doubt(install: &Install<'_>, apps: &[&Application], summary: String) -> Option<Finding> {
+    let doctor = format!("kubectl argo-doctor --argocd-namespace {}", shell_quote(&install.home));
+    Some(
+        Finding::new(NAMESPACE_NOT_WATCHED, apps.first()?.reference(), summary)
+            .severity(Severity::Warning)
+            .likely()
+            .related(references(apps))
+            .fix(Fix::new("See whether the controller is at work.").command(doctor)),
+    )
+}
