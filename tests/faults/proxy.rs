@@ -92,7 +92,8 @@ fn serve(mut client: TcpStream, upstream: &str, choose: &dyn Fn(&str) -> Fault, 
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
 
-    let fault = choose(request);
+    // A WebSocket cannot pass through here, as it cannot through some access proxies.
+    let fault = if request.contains("/portforward") { Fault::Status(403) } else { choose(request) };
     let request = match fault {
         Fault::Status(code) => {
             let status = format!(r#"{{"kind": "Status", "status": "Failure", "code": {code}, "message": "injected"}}"#);

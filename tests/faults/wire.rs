@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use argo_testkit::Output;
+use serde_json::Value;
 
 use crate::proxy::{Fault, Upstream};
 use crate::site::site;
@@ -20,13 +21,13 @@ fn deadline(fault: Fault) -> &'static str {
     if fault == Fault::Silence { "--request-timeout=3s" } else { "--request-timeout=30s" }
 }
 
-/// The certain errors of a report.
-fn convictions(output: &Output) -> BTreeSet<String> {
-    let findings =
-        if output.stdout.is_empty() { Vec::new() } else { output.json()["findings"].as_array().unwrap().clone() };
-    let certain =
-        findings.iter().filter(|finding| finding["severity"] == "error" && finding["confidence"] == "certain");
-    certain.map(|finding| finding["code"].to_string()).collect()
+/// The codes of a report's findings, or of its certain errors alone.
+fn codes(output: &Output, only_certain_errors: bool) -> BTreeSet<String> {
+    let report = if output.stdout.is_empty() { Value::Null } else { output.json() };
+    let is_certain_error = |finding: &Value| finding["severity"] == "error" && finding["confidence"] == "certain";
+    let findings = report["findings"].as_array().into_iter().flatten();
+    let chosen = findings.filter(|finding| !only_certain_errors || is_certain_error(finding));
+    chosen.map(|finding| finding["code"].to_string()).collect()
 }
 
 #[test]
@@ -60,7 +61,7 @@ fn no_single_failing_read_gives_an_all_clear_or_a_new_diagnosis() {
             let proxy = upstream.spoil(move |request| if request == spoilt { fault } else { Fault::None });
             let output = typed(site.lab, &diagnosis.command).args([&*proxy, deadline(fault)]).json();
             assert!([1, 2, 3].contains(&output.code), "{fault:?} on {request}: {output}");
-            assert!(convictions(&output).is_subset(&convictions(&healthy)), "{fault:?} on {request}: {output}");
+            assert!(codes(&output, true).is_subset(&codes(&healthy, false)), "{fault:?} on {request}: {output}");
         }
     });
 }

@@ -234,7 +234,9 @@ fn without_secret_flags<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Ve
             _ if is_secret_value => redact::MASK.to_owned(),
             Some((flag, _)) if is_flag && redact::is_secret_name(flag) => format!("{flag}={}", redact::MASK),
             assignment => {
-                follows_secret_flag = is_flag && assignment.is_none() && redact::is_secret_name(&word);
+                // Database clients and redis-cli take a password after these.
+                let names_secret = redact::is_secret_name(&word) || ["-p", "-a"].contains(&word.as_str());
+                follows_secret_flag = is_flag && assignment.is_none() && names_secret;
                 redact::text(&without_preamble(&word)).into_owned()
             }
         }
@@ -282,14 +284,14 @@ mod tests {
     #[test]
     fn a_container_keeps_settings_and_drops_secrets() {
         let container: Container = serde_json::from_value(json!({
-            "args": ["--insecure", "--redis-password", "hunter2", "--otlp-headers=a=hunter2", "--port", 8080],
+            "args": ["--insecure", "--redis-password", "hunter2", "--otlp-headers=a=hunter2", "--port", 8080, "-p", "hunter2"],
             "env": [{"name": "ARGOCD_SERVER_INSECURE", "value": "true"}, {"name": "DSN", "value": "hunter2"},
                     {"name": "REDIS_PASSWORD", "value": "hunter2"}],
         }))
         .unwrap();
         assert_eq!(
             container.args.join(" "),
-            "--insecure --redis-password [redacted] --otlp-headers=[redacted] --port 8080"
+            "--insecure --redis-password [redacted] --otlp-headers=[redacted] --port 8080 -p [redacted]"
         );
         let values: Vec<_> = container.env.iter().map(|variable| variable.value.as_str()).collect();
         assert_eq!(values, ["true", redact::MASK, redact::MASK]);

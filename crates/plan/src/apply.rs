@@ -1,6 +1,6 @@
 //! Applies steps: read, test, journal, write.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -65,18 +65,24 @@ pub struct Applier<'a> {
     journaled_contexts: HashSet<Option<String>>,
     /// The UIDs of what this run has created, which later steps could not know when they were planned.
     created: HashMap<(Option<String>, ObjectRef), String>,
+    warnings: BTreeSet<String>,
 }
 
 impl<'a> Applier<'a> {
     /// `patience` is how long a step may wait.
     pub fn new(source: &'a Source, plugin: &'a str, patience: Duration, observer: &'a dyn Observer) -> Self {
-        let (journaled_contexts, created) = Default::default();
-        Self { source, plugin, patience, observer, journal: None, journaled_contexts, created }
+        let (journaled_contexts, created, warnings) = Default::default();
+        Self { source, plugin, patience, observer, journal: None, journaled_contexts, created, warnings }
     }
 
     /// The journal, once anything has been written.
     pub fn journal(&self) -> Option<&Journal> {
         self.journal.as_ref()
+    }
+
+    /// What the API server has said about the writes so far, such as that a field is unknown.
+    pub fn take_warnings(&mut self) -> BTreeSet<String> {
+        std::mem::take(&mut self.warnings)
     }
 
     /// The first write that the user's rights would not cover, in words.
@@ -115,7 +121,8 @@ impl<'a> Applier<'a> {
 
     async fn write(&mut self, step: &Step) -> anyhow::Result<Status> {
         let client = self.source.client(step.target.context.as_deref()).await?;
-        let (mut attempt, mut reply_was_lost) = (0, false);
+        // The journal's id of a write whose reply was lost.
+        let (mut attempt, mut unanswered) = (0, None);
         loop {
             attempt += 1;
             let live = read(self.source, &step.target).await?;
@@ -128,26 +135,29 @@ impl<'a> Applier<'a> {
                 Prepared::Needed { write, reverse } => (write, reverse),
                 Prepared::Stale(reason) => return Ok(Status::Stale(reason)),
                 Prepared::Unneeded => {
-                    self.created
-                        .extend(live.filter(|_| is_create).map(|live| (step.target.place(), uid_of(&live).to_owned())));
-                    return Ok(if reply_was_lost { Status::Applied } else { Status::Unneeded });
+                    let uid = live.filter(|_| is_create).map(|live| uid_of(&live).to_owned());
+                    self.landed(step, unanswered, uid)?;
+                    return Ok(if unanswered.is_some() { Status::Applied } else { Status::Unneeded });
                 }
             };
             self.identify_cluster(&client, &step.target).await?;
             let id = self.begin(step, reverse)?;
             let is_patch = matches!(write.verb, Verb::JsonPatch(_));
-            let error = match client.write(write).await {
+            // Those of earlier reads are only notices of deprecated kinds.
+            client.take_warnings();
+            let written = client.write(write).await;
+            self.warnings.extend(client.take_warnings());
+            let error = match written {
                 Ok(object) => {
-                    let uid = is_create.then(|| uid_of(&object).to_owned());
-                    self.created.extend(uid.clone().map(|uid| (step.target.place(), uid)));
-                    self.open_journal()?.record(&Record::End { id, applied: true, uid })?;
+                    self.landed(step, Some(id), is_create.then(|| uid_of(&object).to_owned()))?;
                     return Ok(Status::Applied);
                 }
                 Err(error) => error,
             };
             let may_have_happened = error.leaves_outcome_unknown();
-            reply_was_lost |= may_have_happened;
-            if !may_have_happened {
+            if may_have_happened {
+                unanswered = Some(id);
+            } else {
                 self.open_journal()?.record(&Record::End { id, applied: false, uid: None })?;
             }
             // A failed `test` is a bare 422, so reading again is the only way to tell it from a real refusal.
@@ -162,6 +172,12 @@ impl<'a> Applier<'a> {
             }
             tokio::time::sleep(POLL_INTERVAL * (attempt - 1)).await;
         }
+    }
+
+    /// Records that a step's work is done: by the write `id`, if any, and with the UID of what it created, if anything.
+    fn landed(&mut self, step: &Step, id: Option<usize>, uid: Option<String>) -> anyhow::Result<()> {
+        self.created.extend(uid.clone().map(|uid| (step.target.place(), uid)));
+        id.map_or(Ok(()), |id| self.open_journal()?.record(&Record::End { id, applied: true, uid }))
     }
 
     async fn wait(&self, target: &Target, until: &Until) -> anyhow::Result<Status> {

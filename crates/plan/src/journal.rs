@@ -154,7 +154,10 @@ pub(crate) fn read(path: &Path) -> anyhow::Result<(Header, Vec<Record>)> {
         Some(other) => bail!("{name} is a journal of version {other}, made by a newer release; upgrade to undo it"),
         None => bail!("{name} is not a journal; --undo takes the file whose path was printed when the change was made"),
     }
-    let header = argo_model::decode(first).map_err(|reason| anyhow::anyhow!("{name}:1 is damaged: {reason}"))?;
+    let mut header: Header =
+        argo_model::decode(first).map_err(|reason| anyhow::anyhow!("{name}:1 is damaged: {reason}"))?;
+    // A relative path starts at the journal, so that the two files can be moved together.
+    header.saved_copies = path.with_file_name("").join(&header.saved_copies);
     Ok((header, lines(path, rest, 2)?))
 }
 

@@ -144,3 +144,65 @@ async fn keep_possible(
 fn is_follow_up(step: &Step) -> bool {
     matches!(step.action, Action::Await(_)) || step.action == Step::refresh(step.target.clone()).action
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const MOVE: &str = include_str!("../samples/journals/move-v1.jsonl");
+
+    /// The actions that reverse a journal, and how many writes cannot be reversed.
+    fn reversal(path: &Path) -> anyhow::Result<(Vec<&'static str>, usize)> {
+        let (header, records) = journal::read(path)?;
+        let mut plan = Plan::default();
+        let steps = reverse_steps(&header, records, &mut plan)?;
+        Ok((steps.iter().map(|step| step.action.name()).collect(), plan.notes.len()))
+    }
+
+    /// The same for the move's journal with other contents.
+    fn reversal_of(bytes: &[u8]) -> anyhow::Result<(Vec<&'static str>, usize)> {
+        let folder = tempfile::tempdir()?;
+        let [journal, saved] = ["journals", "backups"].map(|name| folder.path().join(name));
+        [&journal, &saved].into_iter().try_for_each(std::fs::create_dir)?;
+        std::fs::copy("samples/backups/move-v1.jsonl", saved.join("move-v1.jsonl"))?;
+        std::fs::write(journal.join("move-v1.jsonl"), bytes)?;
+        reversal(&journal.join("move-v1.jsonl"))
+    }
+
+    #[test]
+    fn version_1_journals_still_open() {
+        let open = |name: &str| reversal(&Path::new("samples/journals").join(name)).unwrap();
+        let moved_back =
+            vec!["patch", "remove-finalizer", "create", "patch", "add-finalizer", "patch", "patch", "delete"];
+        assert_eq!(open("move-v1.jsonl"), (moved_back, 0));
+        assert_eq!(open("files-v1.jsonl"), (vec!["edit-file"], 0));
+        assert_eq!(open("unstick-v1.jsonl"), (vec!["patch"], 2));
+    }
+
+    #[test]
+    fn a_later_version_is_refused_by_name() {
+        let error = reversal_of(MOVE.replacen("kubectl-argo/v1", "kubectl-argo/v2", 1).as_bytes()).unwrap_err();
+        assert!(error.to_string().contains("made by a newer release"), "{error}");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_journal_cut_anywhere_reverses_the_writes_that_it_began(length in MOVE.find('\n').unwrap()..MOVE.len()) {
+            let (whole, _) = reversal_of(MOVE.as_bytes()).unwrap();
+            let (partial, _) = reversal_of(&MOVE.as_bytes()[..length]).unwrap();
+            prop_assert!(whole.ends_with(&partial));
+        }
+
+        #[test]
+        fn a_damaged_line_is_refused_and_not_passed_over(position in 0..MOVE.len() - 1) {
+            let mut bytes = MOVE.as_bytes().to_vec();
+            bytes[position] = 0;
+            prop_assert!(reversal_of(&bytes).is_err());
+        }
+    }
+}

@@ -213,6 +213,9 @@ impl<'a> Run<'a> {
         before_writing(plan).await?;
         self.session.output.aside(|page| page.verbatim(0, argo_report::Tone::Plain, "\n"));
         let statuses = self.session.output.with_progress(self.applier.run(&plan.steps)).await;
+        for warning in self.applier.take_warnings() {
+            self.session.note(&format!("The API server warns: {}", argo_model::redact::text(&warning)));
+        }
         let ran = plan.steps.iter().zip(&statuses);
         self.applied.extend(
             ran.filter(|(_, status)| matches!(status, Status::Applied | Status::Unneeded))
