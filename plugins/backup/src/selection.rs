@@ -85,11 +85,16 @@ impl Selection {
 
     pub(crate) fn admits(&self, entry: &Entry) -> bool {
         let is_asked_for = (self.names.is_empty() && self.projects.is_empty())
-            || self.names.iter().any(|name| name.matches(entry))
+            || self.has_name_of(entry)
             || (!self.projects.is_empty() && entry.project().is_some_and(|project| self.projects.contains(&project)));
         is_asked_for
             && self.namespace.as_ref().is_none_or(|namespace| *namespace == entry.metadata.namespace)
             && self.labels.as_ref().is_none_or(|labels| labels.matches(&entry.metadata.labels))
+    }
+
+    /// Whether the user asked for this very object.
+    pub(crate) fn has_name_of(&self, entry: &Entry) -> bool {
+        self.names.iter().any(|name| name.matches(entry))
     }
 
     /// Whether the user has narrowed it at all.

@@ -33,9 +33,14 @@ pub(crate) struct Subject<'a> {
 /// Whether a project, app or set belongs to the Argo CD in one of `other_homes`.
 pub(crate) fn is_foreign(entry: &Entry, home: &str, other_homes: &BTreeSet<String>) -> bool {
     let namespace = &entry.metadata.namespace;
-    namespace != home
-        && !other_homes.is_empty()
-        && (other_homes.contains(namespace) || entry.controller_namespace().is_some_and(|it| other_homes.contains(&it)))
+    if namespace == home || other_homes.is_empty() {
+        return false;
+    }
+    match entry.controller_namespace() {
+        // A stray argocd-cm makes a namespace look like another install, so the controller's word comes first.
+        Some(controller) if controller == home => false,
+        controller => other_homes.contains(namespace) || controller.is_some_and(|it| other_homes.contains(&it)),
+    }
 }
 
 /// What came to light while reading, besides the objects.

@@ -17,7 +17,7 @@ use crate::collect::{Collection, Notes, Subject};
 use crate::rules::references::Searched;
 use crate::rules::{damage, left_out, references};
 use crate::selection::Name;
-use crate::state::Live;
+use crate::state::{Live, StateKind};
 
 #[derive(clap::Args)]
 pub(crate) struct Create {
@@ -135,8 +135,8 @@ impl Create {
         diagnosis.sections.push(Overview::sealed(&name, lock.encrypts(), header, summary).section([]));
         diagnosis.findings =
             references::check(&notes.needs, &summary.left_out, Some(summary.coverage), Searched::Backup);
-        diagnosis.findings.extend(left_out::dropped(&summary.left_out, notes.were_syncing));
-        diagnosis.findings.extend(left_out::neighbours(&summary.left_out));
+        let holds_apps = summary.kinds.contains_key(&StateKind::Application);
+        diagnosis.findings.extend(left_out::check(&summary.left_out, notes.were_syncing, holds_apps));
         notes.gaps.iter().for_each(|(check, gap)| diagnosis.skip(*check, gap));
 
         let count = text::count(summary.objects, "object");

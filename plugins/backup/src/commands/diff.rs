@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use argo_cli::{Exit, Session};
-use argo_model::text::{self, shell_quote};
+use argo_model::text::shell_quote;
 
 use super::target::{Part, Target};
 use crate::archive::Keys;
@@ -31,8 +31,7 @@ impl Diff {
             .diagnose(|snapshot| {
                 let (comparison, mut diagnosis) = target.examine(snapshot)?;
                 diagnosis.findings.extend(differences::in_full(comparison, &restore));
-                let count = text::count(comparison.objects().count(), "object");
-                diagnosis.all_clear = format!("The cluster matches the backup ({count}).");
+                diagnosis.all_clear = format!("The cluster matches the backup ({}).", comparison.extent());
                 Ok(diagnosis)
             })
             .await

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use argo_cli::{Analysis, ChangeFlags, Exit, Session, Stage};
-use argo_model::text;
 use argo_plan::Plan;
 use argo_report::{Block, Fix, Section};
 use argo_snapshot::{Gap, Snapshot};
@@ -77,7 +76,7 @@ fn analyse<'a>(target: &Target, snapshot: Snapshot<'a>, stage: Stage<'_>) -> Res
         plan = restore::plan(comparison, &pruning.unwrap_or_default(), target.lock.encrypts())?;
     }
 
-    let count = text::count(comparison.objects().count(), "object");
+    let count = comparison.extent();
     match stage {
         Stage::Before => {
             let selected: HashSet<_> = comparison.objects().map(|(entry, _)| entry.reference()).collect();

@@ -14,6 +14,7 @@ use crate::archive::{Coverage, Keys};
 use crate::collect::needs::Needs;
 use crate::rules::references::Searched;
 use crate::rules::{left_out, references};
+use crate::state::StateKind;
 
 #[derive(clap::Args)]
 pub(crate) struct Verify {
@@ -39,8 +40,8 @@ impl Verify {
             let needs = Needs::of(&backup.entries, &backup.home);
             diagnosis.findings = references::check(&needs, backup.left_out(), coverage, Searched::Backup);
         }
-        diagnosis.findings.extend(left_out::dropped(backup.left_out(), backup.were_syncing.clone()));
-        diagnosis.findings.extend(left_out::neighbours(backup.left_out()));
+        let holds_apps = backup.entries.iter().any(|entry| entry.kind == StateKind::Application);
+        diagnosis.findings.extend(left_out::check(backup.left_out(), backup.were_syncing.clone(), holds_apps));
         for unread in backup.seal.iter().flat_map(|seal| &seal.summary.unread) {
             diagnosis.skip(unread, &Gap::failed("this could not be read when the backup was made"));
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use argo_model::ObjectRef;
+use argo_model::{ObjectRef, text};
 use argo_snapshot::Gap;
 
 use super::overlay::Overlay;
@@ -36,6 +36,10 @@ pub(crate) struct Comparison {
     pub extras: Vec<Entry>,
     /// Keys that only the live ConfigMaps and Secrets have.
     pub kept_keys: BTreeMap<ObjectRef, Vec<String>>,
+    /// Labels and annotations that only the live objects have.
+    pub kept_marks: BTreeMap<ObjectRef, Vec<String>>,
+    /// Whether the cluster has another Argo CD too.
+    pub is_shared: bool,
     /// When pruning: what each live app and set uses, selected or not.
     pub live_uses: HashMap<ObjectRef, Vec<Need>>,
     pub absent_namespaces: BTreeSet<String>,
@@ -68,6 +72,13 @@ impl Comparison {
             Standing::Differs { live, overlay } => Some((saved, &**live, overlay)),
             _ => None,
         })
+    }
+
+    /// How much matches, for a closing sentence: `17 objects; 1 of Redis's left as installed`.
+    pub(crate) fn extent(&self) -> String {
+        let kept = self.objects().filter(|(_, standing)| matches!(standing, Standing::OwnedByInstall)).count();
+        let count = text::count(self.objects().count() - kept, "object");
+        if kept == 0 { count } else { format!("{count}; {kept} of Redis's left as installed") }
     }
 
     /// Whether a restore has nothing left to do.

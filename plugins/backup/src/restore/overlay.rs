@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use crate::state::{Entry, StateKind};
 
 /// These say who manages the object now. An old value would make Helm or a parent app disown it.
-const BOOKKEEPING: [&str; 14] = [
+const BOOKKEEPING: [&str; 11] = [
     names::LAST_APPLIED,
     names::HELM_RELEASE_NAME,
     names::HELM_RELEASE_NAMESPACE,
@@ -23,11 +23,10 @@ const BOOKKEEPING: [&str; 14] = [
     "app.kubernetes.io/managed-by",
     "app.kubernetes.io/version",
     "helm.sh/chart",
-    "chart",
-    "heritage",
-    "release",
     "notified.notifications.argoproj.io",
 ];
+/// What old charts stamp on their objects, always with `heritage`. Without it, `release: canary` is the user's own.
+const OLD_CHART_LABELS: [&str; 3] = ["chart", "heritage", "release"];
 /// The fields of a `spec` whose values are shown. Any other may be a secret, as Helm parameters often are.
 const PLAIN_FIELDS: [&str; 9] =
     ["project", "targetRevision", "revision", "path", "chart", "namespace", "server", "repoURL", "sourceRepos"];
@@ -51,6 +50,8 @@ pub(crate) struct Overlay {
     pub changes: Vec<String>,
     /// The keys that only the live ConfigMap or Secret has, and that stay.
     pub kept_keys: Vec<String>,
+    /// The labels and annotations that only the live object has, and that stay: `label env`.
+    pub kept_marks: Vec<String>,
 }
 
 impl Overlay {
@@ -133,11 +134,16 @@ impl Overlay {
 
     fn metadata(&mut self, live: &Entry, saved: &Entry) {
         let (old, new) = (&live.metadata, &saved.metadata);
+        let is_from_old_chart = [old, new].iter().any(|metadata| metadata.labels.contains_key("heritage"));
+        let is_bookkeeping =
+            |key: &str| BOOKKEEPING.contains(&key) || (is_from_old_chart && OLD_CHART_LABELS.contains(&key));
         for (noun, field, old, new) in [
             ("label", "labels", &old.labels, &new.labels),
             ("annotation", "annotations", &old.annotations, &new.annotations),
         ] {
-            for (key, value) in new.iter().filter(|(key, _)| !BOOKKEEPING.contains(&key.as_str())) {
+            let added = old.keys().filter(|key| !new.contains_key(*key) && !is_bookkeeping(key));
+            self.kept_marks.extend(added.map(|key| format!("{noun} {key}")));
+            for (key, value) in new.iter().filter(|(key, _)| !is_bookkeeping(key)) {
                 let (old, new) = (old.get(key).map(|value| json!(value)), json!(value));
                 if old.as_ref() != Some(&new) {
                     self.changes.push(describe(&format!("{noun} {key}"), old.as_ref(), Some(&new), field == "labels"));
@@ -233,6 +239,16 @@ mod tests {
         assert_eq!(overlay.changes, expected);
         assert_eq!(overlay.edits.len(), 2);
         assert_eq!(overlay.edits[1], Change::replace("/spec/syncPolicy", json!({}), json!({"automated": {}})));
+    }
+
+    #[test]
+    fn a_release_label_is_restored_unless_a_chart_set_it() {
+        let saved = "metadata: {name: x, labels: {release: stable}}";
+        let own = overlay("Secret", "metadata: {name: x, labels: {release: canary, env: prod}}", saved, false);
+        assert_eq!(own.changes, ["label release: canary -> stable"]);
+        assert_eq!(own.kept_marks, ["label env"]);
+        let charts = overlay("Secret", "metadata: {name: x, labels: {release: new, heritage: Helm}}", saved, false);
+        assert!(charts.edits.is_empty() && charts.kept_marks.is_empty());
     }
 
     #[test]

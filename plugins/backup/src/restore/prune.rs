@@ -43,6 +43,8 @@ impl<'a> Pruning<'a> {
                 Some(format!("{parent} stays, and would make it again"))
             } else if let Some(finalizer) = foreign {
                 Some(format!("it has the finalizer {finalizer}, whose effect is unknown"))
+            } else if may_be_anothers(entry, comparison) {
+                Some("another Argo CD may manage it".to_owned())
             } else if !entry.kind.makes_objects() {
                 // Without its cluster's Secret, a set would also delete the apps that it generates for that cluster.
                 let in_use = in_use.get_or_insert_with(|| survivors.values().flatten().cloned().collect());
@@ -62,5 +64,37 @@ impl<'a> Pruning<'a> {
             }
         }
         pruning
+    }
+}
+
+/// Outside Argo CD's namespace, only an app that a controller has reconciled says whose it is.
+fn may_be_anothers(entry: &Entry, comparison: &Comparison) -> bool {
+    let home = &comparison.backup.home;
+    entry.metadata.namespace != *home && entry.controller_namespace().map_or(comparison.is_shared, |it| it != *home)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::rc::Rc;
+
+    use super::*;
+    use crate::archive::Backup;
+
+    #[test]
+    fn what_another_argo_cd_may_manage_is_spared() {
+        let doomed = |is_shared| {
+            let extras = [
+                "{kind: ApplicationSet, metadata: {namespace: team, name: unclaimed}}",
+                "{kind: Application, metadata: {namespace: argocd, name: at-home}}",
+                "{kind: Application, metadata: {namespace: team, name: ours}, status: {controllerNamespace: argocd}}",
+                "{kind: Application, metadata: {namespace: team, name: theirs}, status: {controllerNamespace: other}}",
+            ];
+            let backup = Rc::new(Backup { home: "argocd".to_owned(), ..Backup::default() });
+            let extras = extras.map(Entry::from_yaml).into();
+            let comparison = Comparison { backup, extras, is_shared, ..Comparison::default() };
+            Pruning::of(&comparison).doomed.iter().map(|entry| entry.name().to_owned()).collect::<Vec<_>>()
+        };
+        assert_eq!(doomed(false), ["unclaimed", "at-home", "ours"]);
+        assert_eq!(doomed(true), ["at-home", "ours"]);
     }
 }

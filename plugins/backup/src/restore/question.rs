@@ -68,8 +68,9 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(question: &'a Question, live: Live<'a>) -> Self {
-        let Question { backup, selection, .. } = question;
-        let mut comparison = Comparison { backup: Rc::clone(backup), ..Comparison::default() };
+        let Question { backup, selection, other_homes, .. } = question;
+        let is_shared = !other_homes.is_empty();
+        let mut comparison = Comparison { backup: Rc::clone(backup), is_shared, ..Comparison::default() };
         let mut selected = Vec::new();
         for entry in &backup.entries {
             let is_selected = selection.admits(entry);
@@ -153,14 +154,18 @@ impl<'a> Reader<'a> {
         let saved = self.question.backup.entries.get(position);
         let Some((saved, Some(standing))) = saved.zip(self.comparison.standings.get_mut(position)) else { return };
         let mut overlay = Overlay::of(&live, saved, self.question.prune);
-        if !overlay.kept_keys.is_empty() && !is_owned_by_install(&live) {
+        let is_left_alone = live.is_bundled_redis() && !self.question.selection.has_name_of(&live);
+        if !overlay.kept_marks.is_empty() {
+            self.comparison.kept_marks.insert(reference.clone(), std::mem::take(&mut overlay.kept_marks));
+        }
+        if !overlay.kept_keys.is_empty() && !is_left_alone {
             self.comparison.kept_keys.insert(reference, std::mem::take(&mut overlay.kept_keys));
         }
         *standing = if live.is_terminating() {
             Standing::Terminating
         } else if overlay.edits.is_empty() {
             Standing::Same
-        } else if is_owned_by_install(&live) {
+        } else if is_left_alone {
             Standing::OwnedByInstall
         } else {
             Standing::Differs { live: Box::new(live), overlay }
@@ -221,9 +226,4 @@ impl<'a> Reader<'a> {
         found.iter().for_each(|entry| needs.provide(entry));
         Ok(())
     }
-}
-
-/// Redis's password and scripts come with the install. Old ones would break the first Pod to restart.
-fn is_owned_by_install(entry: &Entry) -> bool {
-    entry.kind.holds_keys() && !entry.is_credential() && entry.name().split('-').any(|word| word == "redis")
 }

@@ -32,8 +32,10 @@ pub(crate) fn plan(comparison: &Comparison, pruning: &Pruning<'_>, is_encrypted:
             Some((live, overlay)) => overwrite(saved, live, overlay),
             None => create(saved)?,
         };
-        // One refused object should not hold up the rest. But apps must not sync under the wrong settings.
-        plan.push(if Stage::of(saved) == Stage::Settings { step } else { step.independent() });
+        // One refused object should not hold up the rest. But apps must not sync under the wrong settings, and
+        // what is safe to prune was judged on the assumption that everything else comes back.
+        let is_vital = Stage::of(saved) == Stage::Settings || !pruning.doomed.is_empty();
+        plan.push(if is_vital { step } else { step.independent() });
     }
     plan.steps.extend(pruning.doomed.iter().flat_map(|entry| prune(entry)));
 
@@ -83,6 +85,8 @@ fn overwrite(saved: &Entry, live: &Entry, overlay: &Overlay) -> Step {
         Some("its apps: any that it no longer generates is deleted, and may take its workloads along")
     } else if changes("label ") && saved.secret_type() == Some("cluster") {
         Some("the apps of any ApplicationSet that selects this cluster by label, and their workloads")
+    } else if saved.is_bundled_redis() {
+        Some("the connection to Redis, until all of Argo CD has been restarted")
     } else {
         None
     };

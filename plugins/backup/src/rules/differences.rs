@@ -28,6 +28,7 @@ pub(crate) fn in_full(comparison: &Comparison, restore: &str) -> Vec<Finding> {
         findings.push(finding.related(family.parent(live)));
     }
     findings.extend(added_since(comparison, &comparison.extras.iter().collect::<Vec<_>>()).into_iter().map(naming_all));
+    findings.extend(marked_since(comparison));
     findings.extend(owned_by_install(comparison));
     findings
 }
@@ -81,6 +82,16 @@ fn added_since(comparison: &Comparison, extras: &[&Entry]) -> Vec<Finding> {
         Finding::new(NOT_IN_BACKUP, object.clone(), summary)
     });
     objects.into_iter().chain(keys).collect()
+}
+
+/// Only information, since controllers add labels and annotations all the time.
+fn marked_since(comparison: &Comparison) -> Option<Finding> {
+    let marks = &comparison.kept_marks;
+    let finding = about_all(NOT_IN_BACKUP, marks.keys().cloned().collect(), |_| {
+        "Only the cluster has these labels and annotations, which a restore leaves:".to_owned()
+    })?;
+    let facts = marks.iter().map(|(object, marks)| format!("{object}: {}", text::list(marks, NAMED)));
+    Some(finding.severity(Severity::Info).facts(facts))
 }
 
 fn pruned(comparison: &Comparison, pruning: &Pruning<'_>) -> Vec<Finding> {

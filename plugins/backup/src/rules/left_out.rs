@@ -1,8 +1,8 @@
 //! `app-was-deleting`, `object-left-out`, `pending-operation`: what a backup leaves out on purpose.
 
-use argo_model::ObjectRef;
 use argo_model::text::shell_quote;
-use argo_report::{Code, Finding, Fix};
+use argo_model::{ObjectRef, kinds};
+use argo_report::{Code, Finding, Fix, Severity};
 
 use super::about_all;
 use crate::archive::{LeftOut, Omission};
@@ -13,6 +13,20 @@ pub(super) const PENDING_OPERATION: Code = Code::info("pending-operation");
 
 fn with_reason(left_out: &[LeftOut], reason: Omission) -> Vec<ObjectRef> {
     left_out.iter().filter(|it| it.reason == reason).map(|it| it.object.clone()).collect()
+}
+
+/// Everything that a file leaves out. `holds_apps` is whether it has any app at all.
+pub(crate) fn check(left_out: &[LeftOut], were_syncing: Vec<ObjectRef>, holds_apps: bool) -> Vec<Finding> {
+    let judge = |finding: Finding| {
+        let is_about_apps = finding.related.iter().any(|object| object.is(&kinds::APPLICATION));
+        if finding.code == WAS_DELETING.name && is_about_apps && !holds_apps {
+            let fact = "So it holds no app at all. Their CRD or their namespace may have been deleted.";
+            finding.severity(Severity::Warning).evidence(fact)
+        } else {
+            finding
+        }
+    };
+    dropped(left_out, were_syncing).map(judge).chain(neighbours(left_out)).collect()
 }
 
 /// What does not come back although it was Argo CD's.
@@ -30,7 +44,7 @@ pub(crate) fn dropped(left_out: &[LeftOut], were_syncing: Vec<ObjectRef>) -> imp
 }
 
 /// What lay beside Argo CD's own objects.
-pub(crate) fn neighbours(left_out: &[LeftOut]) -> impl Iterator<Item = Finding> {
+fn neighbours(left_out: &[LeftOut]) -> impl Iterator<Item = Finding> {
     let unreferenced = about_all(LEFT_OUT, with_reason(left_out, Omission::Unreferenced), |objects| {
         format!("The backup leaves out what nothing of Argo CD's refers to: {objects}.")
     });

@@ -108,6 +108,17 @@ impl Entry {
         is_labelled || self.name().starts_with("argocd-") || self.is_credential() || is_plugin()
     }
 
+    /// Whether this is the password or a script that an install makes for its Redis, by the names that the stock
+    /// manifests, the chart and the operator use. An old one would break the first Pod to restart.
+    pub(crate) fn is_bundled_redis(&self) -> bool {
+        let Some((_, suffix)) = self.name().rsplit_once("-redis") else { return false };
+        match self.kind {
+            StateKind::Secret => !self.is_credential() && ["", "-ha", "-initial-password"].contains(&suffix),
+            StateKind::ConfigMap => suffix.ends_with("-configmap"),
+            StateKind::AppProject | StateKind::Application | StateKind::ApplicationSet => false,
+        }
+    }
+
     /// The project of an app, of a set's apps, or of a credential that is limited to one; a project's own name.
     pub(crate) fn project(&self) -> Option<String> {
         let in_spec = |pointer| {
@@ -258,6 +269,21 @@ status: {history: [{id: 1}], sync: {status: Synced}, operationState: {phase: Run
             "status": {"history": [{"id": 1}]},
         });
         assert_eq!(serde_json::to_value(app.for_creation()).unwrap(), expected);
+    }
+
+    #[test]
+    fn not_everything_named_after_redis_comes_with_the_install() {
+        for (kind, name, expected) in [
+            ("Secret", "argocd-redis", true),
+            ("Secret", "gitops-redis-initial-password", true),
+            ("ConfigMap", "argocd-redis-ha-health-configmap", true),
+            ("Secret", "argocd-external-redis-login", false),
+            ("ConfigMap", "argocd-redis-plugin", false),
+            ("Application", "shop-redis", false),
+        ] {
+            let entry = Entry::from_yaml(&format!("{{kind: {kind}, metadata: {{name: {name}}}}}"));
+            assert_eq!(entry.is_bundled_redis(), expected, "{name}");
+        }
     }
 
     #[test]
