@@ -3,10 +3,11 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use age::secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use crate::site::{Site, app};
-use crate::{IDENTITY, SECRET_MARKS, discreet};
+use crate::{SECRET_MARKS, discreet};
 
 fn names(backup: &str) -> Vec<String> {
     let lines = backup.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
@@ -25,6 +26,9 @@ fn it_saves_what_argo_cd_needs_and_names_the_rest() {
     site.namespace("second");
     site.kubectl("create configmap argocd-cm -n second");
     site.apply(app("theirs", "default", json!({"namespace": "second"})));
+    let mut ours = app("ours", "default", json!({"namespace": "second"}));
+    ours["status"] = json!({"controllerNamespace": "argocd"});
+    site.apply(ours);
     let rules = json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}]);
 
     let run = site.backup("create backup").kubeconfig(site.user("reader", None, rules));
@@ -40,7 +44,7 @@ fn it_saves_what_argo_cd_needs_and_names_the_rest() {
     let expected = "ConfigMap/argocd-cm ConfigMap/argocd-cmd-params-cm ConfigMap/argocd-rbac-cm \
         ConfigMap/argocd-ssh-known-hosts-cm ConfigMap/argocd-tls-certs-cm ConfigMap/sops-plugin Secret/argocd-redis \
         Secret/argocd-secret Secret/forge Secret/shop-repo Secret/sops-key Secret/sso AppProject/default \
-        AppProject/shop Application/web Application/cart ApplicationSet/previews";
+        AppProject/shop Application/web Application/ours Application/cart ApplicationSet/previews";
     assert_eq!(names(&site.read("backup")).join(" "), expected);
     assert_eq!(fs::metadata(site.path("backup")).unwrap().permissions().mode() & 0o777, 0o600);
     let requests = site.plugin_requests("reader");
@@ -52,7 +56,7 @@ fn it_saves_what_argo_cd_needs_and_names_the_rest() {
     let piped = site.backup("create - --include secret/neighbour --include-deleting").run().assert_exit(0);
     let saved = names(&piped.stdout);
     assert!(saved.contains(&"Secret/neighbour".to_owned()) && saved.contains(&"Application/dying".to_owned()));
-    assert!(piped.stderr.contains("Saved 19 objects"), "{piped}");
+    assert!(piped.stderr.contains("Saved 20 objects"), "{piped}");
 }
 
 #[test]
@@ -70,6 +74,11 @@ fn a_good_backup_is_never_replaced_unasked_or_by_a_failed_one() {
 
     site.backup("create backup --overwrite").run().assert_exit(0);
     assert_eq!(names(&site.read("backup")).len(), 5);
+
+    site.apply(app("last", "default", json!({"finalizers": ["example.test/hold"]})));
+    site.delete("argocd", "application/last");
+    site.backup("create bare").run().assert_exit(1).assert_says("holds no app at all");
+    site.backup("verify bare").run().assert_exit(1).assert_says("holds no app at all");
 }
 
 #[test]
@@ -91,13 +100,9 @@ fn a_user_confined_to_one_namespace_gets_no_clean_bill() {
 #[test]
 fn an_encrypted_backup_leaves_no_secret_in_the_clear_even_when_restored() {
     let site = Site::furnished();
-    let identity = fs::canonicalize(IDENTITY).unwrap().display().to_string();
-    let key = fs::read_to_string(IDENTITY)
-        .unwrap()
-        .split_whitespace()
-        .find(|word| word.starts_with("age1"))
-        .unwrap()
-        .to_owned();
+    let (private, identity) = (age::pq::Identity::generate(), site.path("identity"));
+    fs::write(&identity, private.to_string().expose_secret()).unwrap();
+    let key = private.to_public().to_string();
     site.backup(["create", "backup", "--recipient", &key]).run().assert_exit(0);
     site.patch("argocd", "secret/sso", json!({"stringData": {"client-secret": "hunter-newer"}}));
 
@@ -117,7 +122,7 @@ fn an_encrypted_backup_leaves_no_secret_in_the_clear_even_when_restored() {
 fn a_passphrase_can_be_typed_or_read_from_a_file() {
     let site = Site::fresh();
     let mut terminal = site.backup("create backup --passphrase").terminal();
-    terminal.expect("Passphrase").send("hunter two\r").expect("Once more").send("hunter two\r");
+    terminal.expect("Passphrase").send_hidden("hunter two\r").expect("Once more").send_hidden("hunter two\r");
     discreet(terminal.finish()).assert_exit(0);
     for (passphrase, exit) in [("hunter two\n", 0), ("hunter three\n", 2)] {
         fs::write(site.path("passphrase"), passphrase).unwrap();

@@ -2,11 +2,13 @@
 
 use std::fs;
 
-use crate::{BACKUP, IDENTITY, discreet};
+use crate::{BACKUP, discreet};
 
 const NATIVE: &str = "examples/backup-small.backup";
 const FOR_IMPORT: &str = "tests/backup/fixtures/v1-argocd.yaml";
 const ENCRYPTED: &str = "tests/backup/fixtures/v1.backup.age";
+/// A throwaway key, kept only to prove that `ENCRYPTED` still opens.
+const IDENTITY: &str = "tests/backup/fixtures/test-identity.txt";
 /// What `argocd admin export` 3.4.3 made of the same install.
 const EXPORT: &str = "tests/backup/fixtures/export.yaml";
 

@@ -95,6 +95,11 @@ fn overwriting_needs_consent_keeps_what_is_newer_and_can_be_reversed() {
     discreet(site.backup(["--undo", &journal, "--allow=delete", "--yes"]).run()).assert_exit(0);
     assert_eq!(site.state(), changed);
     site.backup(["diff", &previous]).run().assert_exit(0);
+
+    site.backup("restore backup secret/argocd-redis --allow delete --yes").run().assert_exit(0);
+    assert_eq!(site.secret("argocd-redis", "auth"), "hunter-redis", "what is asked for by name is restored");
+    site.patch("argocd", "secret/forge", json!({"metadata": {"labels": {"env": "prod"}}}));
+    site.backup("diff backup secret/forge").run().assert_exit(0).assert_says("Secret argocd/forge: label env");
 }
 
 #[test]
@@ -145,6 +150,11 @@ fn what_cannot_be_restored_fails_the_run_but_not_the_rest() {
     let restore = site.backup("restore backup --allow delete --yes --fail-on never");
     discreet(restore.run()).assert_exit(2).assert_says("immutable");
     assert!(site.exists("team-shop", "application/cart"));
+
+    site.apply(app("newer", "default", json!({})));
+    restore.clone().args("--prune").run().assert_exit(2).assert_says("immutable");
+    assert!(site.exists("argocd", "application/newer"), "nothing is pruned after a refusal");
+    site.delete("argocd", "application/newer");
 
     site.delete("argocd", "secret/sso");
     assert_eq!(restore.json().assert_exit(1).finding("object-terminating")["object"]["name"], "web");

@@ -54,9 +54,7 @@ impl Operator<'_> {
     }
 }
 
-#[test]
-fn an_upgrade_and_then_a_disaster_lose_nothing() {
-    let lab = Lab::own();
+pub(crate) fn an_upgrade_and_then_a_disaster_lose_nothing(lab: &Lab) {
     let install = format!("{INSTALL}---\n{}", include_str!("fixtures/workloads.yaml"));
     lab.kubectl(["apply", "-n", "argocd", "--server-side", "-f", &lab.write("install.yaml", &install)]);
     lab.namespace("team-a");
@@ -65,7 +63,7 @@ fn an_upgrade_and_then_a_disaster_lose_nothing() {
     let sso = "name: Company\nclientSecret: $sso:secret\n";
     lab.patch("argocd", "configmap/argocd-cm", json!({"data": {"oidc.config": sso, "exec.enabled": "true"}}));
     lab.kubectl("create secret generic sso -n argocd --from-literal secret=hunter-sso");
-    let mut operator = Operator { lab: &lab, running: None };
+    let mut operator = Operator { lab, running: None };
     operator.act_as_kubelet();
 
     let repo = lab.repo("shop");

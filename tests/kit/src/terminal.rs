@@ -1,6 +1,7 @@
 //! A command on a real pseudo-terminal, answered as a person would.
 
 use std::io::{Read, Write};
+use std::os::fd::AsFd;
 use std::process::{Child, Command};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::sync::{Arc, LazyLock};
@@ -13,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::Output;
 use crate::output::{describe, unwrapped};
-use crate::wait::PATIENCE;
+use crate::wait::{PATIENCE, await_that};
 
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|\r").expect("a valid pattern"));
 
@@ -74,6 +75,17 @@ impl Terminal {
     pub fn send(&mut self, keys: &str) -> &mut Self {
         (&*self.pty).write_all(keys.as_bytes()).expect("the terminal is open");
         self
+    }
+
+    /// Types these keys once echo is off. A password prompt is printed before that, and drops what comes sooner.
+    #[track_caller]
+    pub fn send_hidden(&mut self, keys: &str) -> &mut Self {
+        await_that("the terminal to stop echoing", || {
+            let terminal = self.pty.as_fd().try_clone_to_owned().expect("a spare file descriptor");
+            let modes = Command::new("stty").arg("-a").stdin(terminal).output().expect("stty runs");
+            String::from_utf8_lossy(&modes.stdout).split_whitespace().any(|mode| mode == "-echo")
+        });
+        self.send(keys)
     }
 
     /// Everything printed so far, without escape sequences.
