@@ -53,6 +53,50 @@ fn an_undeclared_field_is_traced_to_its_resource() {
 }
 
 #[test]
+fn a_misspelt_field_of_a_built_in_kind_was_not_removed_by_hand() {
+    let lab = Lab::shared();
+    let misspelt = merged(deployment("shop/web:1"), json!({"spec": {"replica": 2}}));
+    deploy(lab, "misspelt", &[misspelt, config_map("settings", "info")], json!({}));
+    settle(lab, "misspelt", "Succeeded", "OutOfSync");
+    lab.patch("misspelt", "configmap/settings", json!({"data": {"level": null}}));
+    lab.refresh("misspelt");
+
+    let (report, _) = EXPLAIN.on(lab, "misspelt").assert_capture_replays();
+    let expected =
+        ["field-dropped Deployment/web", "manual-change ConfigMap/settings", "self-heal-off Application/misspelt"];
+    assert_eq!(report.assert_says("did you mean replicas?").findings(), expected);
+}
+
+#[test]
+fn a_change_in_git_is_not_blamed_on_whoever_first_set_the_field() {
+    let lab = Lab::shared();
+    lab.namespace("adopted");
+    lab.kubectl("create configmap settings -n adopted --from-literal level=info --field-manager helm");
+    let repo = deploy(lab, "adopted", &[config_map("settings", "info")], json!({}));
+    settle(lab, "adopted", "Succeeded", "Synced");
+    lab.patch_app("adopted", json!({"spec": {"syncPolicy": {"automated": null}}}));
+    repo.put("app/0.json", config_map("settings", "debug")).push("main");
+    settle(lab, "adopted", "Succeeded", "OutOfSync");
+    assert_eq!(
+        fix(lab, "adopted", "").findings(),
+        ["auto-sync-off Application/adopted", "git-ahead ConfigMap/settings"]
+    );
+}
+
+#[test]
+fn defaults_are_not_blamed_when_git_changes_their_list_under_client_side_apply() {
+    let lab = Lab::shared();
+    let database = database(lab, "relisted");
+    let repo = deploy(lab, "relisted", std::slice::from_ref(&database), json!({}));
+    settle(lab, "relisted", "Succeeded", "Synced");
+    lab.patch_app("relisted", json!({"spec": {"syncPolicy": {"automated": null}}}));
+    let roles = json!({"spec": {"roles": [{"name": "shop"}, {"name": "blog"}]}});
+    repo.put("app/0.json", merged(database, roles)).push("main");
+    settle(lab, "relisted", "Succeeded", "OutOfSync");
+    assert_eq!(fix(lab, "relisted", "").findings(), ["auto-sync-off Application/relisted", "git-ahead Database/db"]);
+}
+
+#[test]
 fn a_webhook_is_named_and_later_images_still_deploy() {
     let lab = Lab::shared();
     let [certificate, key] = certificate(lab, "mirror");

@@ -170,3 +170,13 @@ fn the_list_that_denies_a_kind_is_named() {
     let report = explain(&[app, project]).assert_says("namespaceResourceBlacklist");
     assert_eq!(report.findings(), ["project-denied AppProject/default"]);
 }
+
+#[test]
+fn a_shared_resource_is_told_from_its_namesake_in_another_namespace() {
+    let resources =
+        [entry(&settings(), json!({"namespace": "blog", "status": "Synced"})), entry(&settings(), json!({}))];
+    let message = "ConfigMap/settings is part of applications argocd/shop and rival";
+    let conditions = json!([{"type": "SharedResourceWarning", "message": message}]);
+    let app = out_of_sync(&settings(), json!({"status": {"resources": resources, "conditions": conditions}}));
+    assert_eq!(explain(&[app, settings()]).finding("shared-resource")["object"]["namespace"], "shop");
+}

@@ -15,6 +15,7 @@ use crate::survey::Question;
 
 /// The compare option that has the API server predict each resource, defaults and webhooks included.
 pub(crate) const SERVER_SIDE_DIFF: &str = "ServerSideDiff=true";
+pub(crate) const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";
 
 pub(crate) struct Case<'a> {
     pub(crate) snapshot: Snapshot<'a>,

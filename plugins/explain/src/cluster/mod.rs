@@ -1,6 +1,7 @@
 //! What the rules need to know about how a cluster and a project behave.
 
 pub(crate) mod autoscaler;
+pub(crate) mod built_in;
 pub(crate) mod health;
 pub(crate) mod schema;
 pub(crate) mod webhooks;

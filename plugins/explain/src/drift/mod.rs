@@ -4,11 +4,11 @@ mod reason;
 
 use argo_model::application::{ManagedResource, SyncStatus};
 use argo_model::failure::Failure;
-use argo_model::{ObjectRef, kinds};
+use argo_model::{ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt};
 
 pub(crate) use self::reason::Reason;
-use crate::case::Case;
+use crate::case::{Case, SERVER_SIDE_APPLY};
 use crate::evidence::{Comparison, LiveFacts, LiveObject, Route};
 use crate::field::Difference;
 
@@ -105,7 +105,18 @@ fn examine<'a>(case: &Case<'a>, entry: &ManagedResource, comparison: Option<&'a 
     let fields: Vec<_> = counted.map(|difference| reason::explain(case, &drift, difference)).collect();
     drift.fields = fields.into_iter().filter_map(Result::transpose).collect::<Read<_>>()?;
     drift.is_outdated = is_outdated?;
+    acquit_defaults(case, &mut drift);
     Ok(drift)
+}
+
+/// Under client-side apply, defaults show only while some other difference has their whole list replaced.
+fn acquit_defaults(case: &Case<'_>, drift: &mut Drift<'_>) {
+    let is_server_side = case.app.spec.has_sync_option(SERVER_SIDE_APPLY)
+        || drift.live.is_some_and(|live| live.metadata.has_option(names::SYNC_OPTIONS, SERVER_SIDE_APPLY));
+    let is_default = |field: &Explained<'_>| matches!(field.reason, Reason::SchemaDefault);
+    if !is_server_side && !drift.fields.iter().all(is_default) {
+        drift.fields.retain(|field| !is_default(field));
+    }
 }
 
 fn is_shared(case: &Case<'_>, object: &ObjectRef) -> bool {

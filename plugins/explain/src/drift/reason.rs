@@ -4,8 +4,9 @@ use argo_model::{KindView, Object, ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt, Scope};
 
 use super::{Drift, Explained};
-use crate::case::Case;
+use crate::case::{Case, SERVER_SIDE_APPLY};
 use crate::cluster::autoscaler::Autoscaler;
+use crate::cluster::built_in::TypesOf;
 use crate::cluster::is_built_in;
 use crate::cluster::schema::Field;
 use crate::cluster::webhooks::{Admission, Webhooks};
@@ -81,8 +82,11 @@ impl<'a> Inquiry<'_, 'a> {
         {
             return Ok(verdict);
         }
-        // Whoever touches one item of an atomic list owns them all, even those that are still as Argo CD left them.
-        let is_foreign = self.is_foreign() && !(*changed == Some(Changed::Git) && path.is_in_list());
+        // A value that is still as Argo CD applied it can have another owner: whoever set it before Git did, or touched
+        // another item of the same atomic list.
+        let is_foreign = self.is_foreign()
+            && !(*changed == Some(Changed::Git)
+                && (path.is_in_list() || !self.case.has_applied(&self.drift.object)?));
         if !is_foreign && (git_changed || !self.was_applied()?) {
             let is_unstable =
                 git_changed && self.is_rendered() && !self.is_mark() && self.case.has_applied(&self.drift.object)?;
@@ -105,7 +109,7 @@ impl<'a> Inquiry<'_, 'a> {
             return Ok(None);
         }
         Ok(match self.as_default()? {
-            Some(_) if !self.case.app.spec.has_sync_option("ServerSideApply=true") && self.is_foreign() => None,
+            Some(_) if !self.case.app.spec.has_sync_option(SERVER_SIDE_APPLY) && self.is_foreign() => None,
             None if self.is_foreign() => Some(self.by_writer()?),
             default => default,
         })
@@ -146,6 +150,9 @@ impl<'a> Inquiry<'_, 'a> {
 
     /// The field was applied and is not there. Whoever removes a field leaves no entry.
     fn removed(&self) -> Read<Verdict<'a>> {
+        if let Some(Field::Dropped { key, declared }) = self.dropped_from_built_in()? {
+            return Ok((Reason::Undeclared { key, declared }, CERTAIN));
+        }
         Ok(match &self.difference.git {
             _ if self.is_mark() => (Reason::GitAhead, LIKELY),
             Side::Shown(value) if is_empty(value) => (Reason::EmptyDropped, CERTAIN),
@@ -195,6 +202,16 @@ impl<'a> Inquiry<'_, 'a> {
         let object = &self.drift.object;
         let crd = if self.is_custom { self.case.noting("CRD schemas", self.case.crd(object))?.flatten() } else { None };
         Ok(crd.and_then(|crd| crd.field(object.version(), &self.difference.path)))
+    }
+
+    /// The schemas of built-in kinds are large, so they are read only to tell a misspelt field from a removed one.
+    fn dropped_from_built_in(&self) -> Read<Option<Field<'a>>> {
+        if self.is_custom || self.is_mark() {
+            return Ok(None);
+        }
+        let types = self.case.destination().and_then(|there| there.ask(TypesOf(self.drift.object.clone())));
+        let types = self.case.noting("the schemas of built-in kinds", types)?.and_then(Option::as_ref);
+        Ok(types.and_then(|types| types.dropped(&self.difference.path)))
     }
 
     /// Whether Git's value has been applied. Without Argo CD's comparison, that value is the applied one.

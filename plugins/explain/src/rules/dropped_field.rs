@@ -7,6 +7,7 @@ use argo_snapshot::Read;
 use super::wording::{Group, per_resource, quote};
 use crate::case::Case;
 use crate::cause::Cause;
+use crate::cluster::is_built_in;
 use crate::drift::Reason;
 
 const FIELD_DROPPED: Code = Code::error("field-dropped");
@@ -25,24 +26,25 @@ fn unknown(group: &Group<'_, '_>) -> Cause {
     for field in &group.fields {
         if let Reason::Undeclared { key, declared } = &field.reason {
             hints.push(match near_matches(key, declared.iter().copied()).as_slice() {
-                [] => format!("The CRD has no {key} there, only {}.", list(declared, 6)),
-                near => format!("The CRD has no {key} there; did you mean {}?", near.join(" or ")),
+                [] => format!("The schema has no {key} there, only {}.", list(declared, 6)),
+                near => format!("The schema has no {key} there; did you mean {}?", near.join(" or ")),
             });
         }
     }
     hints.dedup();
     let summary = format!(
-        "Git sets {} on {}, which its CRD does not declare, so the API server drops it.",
+        "Git sets {} on {}, which its schema does not declare, so the API server drops it.",
         group.what(),
         group.resource()
     );
+    let definer = if is_built_in(group.drift.object.group()) { "Kubernetes" } else { "the CRD" };
     let finding = group
         .finding(FIELD_DROPPED, summary)
         .facts(hints)
         .evidence("A sync succeeds and changes nothing. The setting has no effect.")
-        .fix(Fix::new(
-            "Correct or remove the field in Git, or upgrade the CRD. ServerSideDiff would make the app Unknown.",
-        ));
+        .fix(Fix::new(format!(
+            "Correct or remove the field in Git, or upgrade {definer}. ServerSideDiff would make the app Unknown."
+        )));
     Cause::shared_as(
         finding,
         format!("Git sets {} on {} objects, which the API server drops.", group.what(), group.drift.object.kind),

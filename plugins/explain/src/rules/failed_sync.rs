@@ -10,7 +10,7 @@ use argo_snapshot::Read;
 use super::degraded::inspect;
 use super::wording::{quote, tidy};
 use super::{UNRECOGNISED_CONDITION, dropped_field};
-use crate::case::Case;
+use crate::case::{Case, SERVER_SIDE_APPLY};
 use crate::cause::Cause;
 use crate::evidence::is_result_for;
 use crate::remedy::Remedy;
@@ -22,7 +22,6 @@ const CRD_MISSING: Code = Code::error("crd-missing");
 const HOOK_FAILED: Code = Code::error("hook-failed");
 const AUTO_SYNC_GAVE_UP: Code = Code::error("auto-sync-gave-up");
 
-const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";
 const CREATE_NAMESPACE: &str = "CreateNamespace=true";
 
 /// What has become of the reason for which one resource failed.

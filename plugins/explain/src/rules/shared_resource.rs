@@ -1,5 +1,6 @@
 //! Two apps deploy the same object. Only the one that synced first gets the warning.
 
+use argo_model::application::SyncStatus;
 use argo_model::failure::Failure;
 use argo_model::tracking::application_of;
 use argo_model::{KindView, ObjectRef};
@@ -16,7 +17,9 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
     let mut by_rival: Vec<(&str, Vec<ObjectRef>)> = Vec::new();
     for warning in case.app.status.conditions.iter().filter(|it| it.kind == "SharedResourceWarning") {
         let Failure::SharedResource { kind, name, other_app } = Failure::of(&warning.message) else { continue };
-        let entry = case.app.status.resources.iter().find(|entry| entry.kind == kind && entry.name == name);
+        // The warning gives no namespace. Of several namesakes, the one that has lost its mark is OutOfSync.
+        let namesakes = case.app.status.resources.iter().filter(|entry| entry.kind == kind && entry.name == name);
+        let entry = namesakes.min_by_key(|entry| entry.status != Some(SyncStatus::OutOfSync));
         let object = entry.map_or_else(|| ObjectRef::new("", kind, "", name), |entry| entry.reference());
         match by_rival.iter_mut().find(|(rival, _)| *rival == other_app) {
             Some((_, objects)) => objects.push(object),
