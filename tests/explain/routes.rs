@@ -149,6 +149,9 @@ fn without_redis(lab: &Lab) {
 fn without_the_controller(lab: &Lab) {
     lab.patch_app("remote", json!({"status": {"reconciledAt": "2020-01-01T00:00:00Z"}}));
     assert_eq!(EXPLAIN.on(lab, "remote").json().findings(), ["status-stale Application/remote"]);
+    // An app that was created a moment ago is no proof of that.
+    lab.apply(lab.repo("newborn").app("newborn", "app", json!({})));
+    assert_eq!(EXPLAIN.on(lab, "newborn").json().finding("status-stale")["severity"], "warning");
     lab.patch("argocd", "configmap/argocd-cm", json!({"data": {"timeout.reconciliation": "0s"}}));
     EXPLAIN.on(lab, "remote").run().assert_exit(0);
 

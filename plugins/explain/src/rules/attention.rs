@@ -2,8 +2,8 @@
 
 use argo_insight::{Attention, Clusters};
 use argo_model::text::{duration, shell_quote};
-use argo_model::{KindView, SignedDuration, names};
-use argo_report::{Code, Finding, Fix};
+use argo_model::{KindView, SignedDuration, Timestamp, names};
+use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::{Gap, Mode, Read, ReadExt};
 
 use super::wording::quote;
@@ -21,6 +21,8 @@ const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_mins(3);
 const MISSED_PERIODS: i32 = 10;
 /// With a short period, a skewed clock or a restart must not look like a dead controller.
 const LEAST_STALE: SignedDuration = SignedDuration::from_mins(10);
+/// What a first comparison may take, cloning the repository included.
+const FIRST_COMPARISON: SignedDuration = SignedDuration::from_mins(1);
 
 /// Why the controller leaves this app alone, if it does so on purpose.
 pub(super) fn unattended(case: &Case<'_>) -> Option<Cause> {
@@ -95,6 +97,12 @@ pub(super) fn stale(case: &Case<'_>) -> Read<Vec<Cause>> {
         Finding::new(RECONCILE_SKIPPED, case.app.reference(), summary)
             .evidence(format!("Its Secret has the annotation {}.", names::SKIP_RECONCILE))
             .fix(Fix::new("See what resuming it would apply, and how.").command(case.command("strays", "")))
+    } else if age.is_none() && case.app.metadata.creation_timestamp.is_some_and(|made| is_new(case, made)) {
+        Finding::new(STATUS_STALE, case.app.reference(), "The app is new, and has no status yet.")
+            .severity(Severity::Warning)
+            .likely()
+            .evidence(fact)
+            .fix(Fix::new("Run this again in a minute. A controller that is running will have compared it by then."))
     } else {
         Finding::new(
             STATUS_STALE,
@@ -110,4 +118,8 @@ pub(super) fn stale(case: &Case<'_>) -> Read<Vec<Cause>> {
         .fix(Fix::new("Then find out what ails the controller.").command("kubectl argo-doctor"))
     };
     Ok(vec![Cause::common(finding)])
+}
+
+fn is_new(case: &Case<'_>, made: Timestamp) -> bool {
+    case.snapshot.now().duration_since(made) < FIRST_COMPARISON
 }
