@@ -47,7 +47,7 @@ fn the_picture_shows_the_real_output_of_the_first_command() {
 #[test]
 fn every_command_on_a_saved_example_gives_a_report_that_fits_the_schema() {
     let text: String = pages().into_iter().map(|(_, text)| text).collect();
-    let commands = captured(r"(?m)^[ $]*(kubectl argo-[^#\n|]* examples/[^#\n|]*)", &text);
+    let commands = captured(r"(?m)^[ $]*(kubectl argo-[^#\n|]* examples/[^#\n|\\]*)(?:$|[#|])", &text);
     assert!(commands.len() >= 8, "each plugin should have an example: {commands:?}");
     for command in commands {
         // The kit checks every report that it parses against the schema.
