@@ -44,9 +44,9 @@ pub(crate) const CHANGES: &[Change] = &[
     Change {
         name: "explain",
         role: "fix",
-        stage: misplaced_option,
-        state: diff_options,
-        done: || json!("ServerSideDiff=true"),
+        stage: overwritten_by_a_controller,
+        state: ignored_fields,
+        done: || json!(["/data/mode"]),
     },
     Change {
         name: "repoint",
@@ -114,32 +114,22 @@ fn homes(lab: &Lab, name: &str) -> Value {
     json!([finalizers(name), finalizers("argocd")])
 }
 
-/// A default inside an atomic list, which only a server-side diff sees through.
-fn misplaced_option(lab: &Lab, name: &str) -> String {
-    let group = format!("{name}.example.com");
-    let role = json!({"type": "object", "properties": {"name": {"type": "string"}, "inherit": {"type": "boolean", "default": true}}});
-    let schema = json!({"type": "object", "properties": {"spec": {"type": "object", "properties": {"roles": {"type": "array", "items": role}}}}});
-    lab.apply(json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("databases.{group}")}, "spec": {
-        "group": group, "scope": "Namespaced", "names": {"kind": "Database", "plural": "databases"},
-        "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}],
-    }}));
+fn overwritten_by_a_controller(lab: &Lab, name: &str) -> String {
     let repo = lab.repo(name);
-    repo.put("app/db.json", json!({"apiVersion": format!("{group}/v1"), "kind": "Database", "metadata": {"name": "db"}, "spec": {"roles": [{"name": "a"}]}})).push("main");
-    lab.apply(repo.app(
-        name,
-        "app",
-        json!({"spec": {"syncPolicy": {"syncOptions": ["CreateNamespace=true", "ServerSideApply=true"]}}}),
-    ));
-    lab.await_app(name, "synced once", |app| app["status"]["operationState"]["phase"] == "Succeeded");
-    await_that("the default to show", || {
+    repo.put("app/settings.json", config_map("settings")).push("main");
+    lab.apply(repo.app(name, "app", json!({})));
+    lab.await_synced(name);
+    let patch = json!({"data": {"mode": "tuned"}}).to_string();
+    lab.kubectl(["patch", "configmap/settings", "-n", name, "--field-manager=tuning-operator", "-p", &patch]);
+    await_that("the difference to show", || {
         lab.refresh(name);
-        typed(lab, &format!("explain {name}")).run().says("schema-default")
+        typed(lab, &format!("explain {name}")).run().says("controller-overwrite")
     });
     format!("explain {name} --fix")
 }
 
-fn diff_options(lab: &Lab, name: &str) -> Value {
-    lab.app(name)["metadata"]["annotations"]["argocd.argoproj.io/compare-options"].clone()
+fn ignored_fields(lab: &Lab, name: &str) -> Value {
+    lab.app(name)["spec"]["ignoreDifferences"][0]["jsonPointers"].clone()
 }
 
 fn on_a_dead_branch(lab: &Lab, name: &str) -> String {

@@ -24,7 +24,12 @@ fn deadline(fault: Fault) -> &'static str {
 /// The codes of a report's findings, or of its certain errors alone.
 fn codes(output: &Output, only_certain_errors: bool) -> BTreeSet<String> {
     let report = if output.stdout.is_empty() { Value::Null } else { output.json() };
-    let is_certain_error = |finding: &Value| finding["severity"] == "error" && finding["confidence"] == "certain";
+    // `unrecognised-condition` only quotes Argo CD, which is right when a read that would explain it has failed.
+    let is_certain_error = |finding: &Value| {
+        finding["severity"] == "error"
+            && finding["confidence"] == "certain"
+            && finding["code"] != "unrecognised-condition"
+    };
     let findings = report["findings"].as_array().into_iter().flatten();
     let chosen = findings.filter(|finding| !only_certain_errors || is_certain_error(finding));
     chosen.map(|finding| finding["code"].to_string()).collect()
@@ -61,6 +66,7 @@ fn no_single_failing_read_gives_an_all_clear_or_a_new_diagnosis() {
             let proxy = upstream.spoil(move |request| if request == spoilt { fault } else { Fault::None });
             let output = typed(site.lab, &diagnosis.command).args([&*proxy, deadline(fault)]).json();
             assert!([1, 2, 3].contains(&output.code), "{fault:?} on {request}: {output}");
+            assert!(!output.says("Status {"), "a debug dump, with {fault:?} on {request}: {output}");
             assert!(codes(&output, true).is_subset(&codes(&healthy, false)), "{fault:?} on {request}: {output}");
         }
     });
