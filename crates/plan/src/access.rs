@@ -15,7 +15,6 @@ pub(crate) async fn first_denial(source: &Source, steps: &[Step]) -> Option<Stri
         let verb = match action {
             Action::Patch(_) | Action::RemoveFinalizer(_) | Action::AddFinalizer(_) => "patch",
             Action::Create(_) | Action::Copy { .. } => "create",
-            Action::Replace { .. } => "update",
             Action::Delete(_) => "delete",
             Action::Await(_) | Action::EditFile { .. } => continue,
         };

@@ -49,7 +49,6 @@ pub(crate) fn prepare(step: &Step, live: Option<&Value>, original: Option<&Value
         (Action::Patch(changes), Some(live)) => patch(step, live, changes),
         (Action::RemoveFinalizer(finalizer), Some(live)) => Ok(remove_finalizer(target, live, finalizer)),
         (Action::AddFinalizer(finalizer), Some(live)) => add_finalizer(target, live, finalizer),
-        (Action::Replace { object, digest }, Some(live)) => replace(target, live, object, digest.as_deref()),
         (Action::Delete(propagation), Some(live)) => Ok(delete(target, live, *propagation)),
     };
     prepared.unwrap_or_else(|reason| Prepared::Stale(format!("{} {reason}", target.reference())))
@@ -150,24 +149,6 @@ fn create(target: &Target, mut object: Value, live: Option<&Value>) -> Result<Pr
     let delete = Step::new(format!("Delete {name}"), created, Action::Delete(propagation));
     reverse.push(delete.risk(Risk::Delete, [format!("{name}, with any change made to it since")]));
     Ok(needed(target, Verb::Create(object), Reverse::Steps(reverse)))
-}
-
-fn replace(target: &Target, live: &Value, object: &Value, digest: Option<&str>) -> Result<Prepared, String> {
-    let found = content_digest(live);
-    if found == content_digest(object) {
-        return Ok(Prepared::Unneeded);
-    }
-    if digest.is_some_and(|digest| digest != found) {
-        return Err("has changed".into());
-    }
-    let mut replacement = object.clone();
-    let kept = ["/metadata/uid", "/metadata/resourceVersion", "/metadata/ownerReferences", "/status", "/operation"];
-    change::make(&mut replacement, &kept.map(|path| Change::put(path, live.pointer(path).cloned())))?;
-    let name = target.reference();
-    let action = Action::Replace { object: declared(live), digest: None };
-    let reverse = Step::new(format!("Put back the earlier {name}"), target.clone(), action)
-        .risk(Risk::Delete, [format!("what {name} holds now")]);
-    Ok(needed(target, Verb::Replace(replacement), Reverse::Steps(vec![reverse])))
 }
 
 fn delete(target: &Target, live: &Value, propagation: Propagation) -> Prepared {

@@ -93,13 +93,6 @@ pub enum Action {
         /// What differs in the copy.
         changes: Vec<Change>,
     },
-    /// Replaces the object, keeping its live status.
-    Replace {
-        /// The new object.
-        object: Value,
-        /// The [`crate::content_digest`] that the live object must still have.
-        digest: Option<String>,
-    },
     /// Deletes the object, after saving a copy.
     Delete(Propagation),
     /// Changes nothing, and stops the plan unless the object gets there in time.
@@ -121,7 +114,6 @@ impl Action {
             Self::RemoveFinalizer(_) => "remove-finalizer",
             Self::AddFinalizer(_) => "add-finalizer",
             Self::Create(_) | Self::Copy { .. } => "create",
-            Self::Replace { .. } => "replace",
             Self::Delete(_) => "delete",
             Self::Await(_) => "wait",
             Self::EditFile { .. } => "edit-file",
@@ -190,7 +182,7 @@ pub struct Step {
     /// How it is reversed.
     #[serde(skip)]
     pub undo: Undo,
-    /// The risks of the reverse, and what is at stake then. By default, undoing a create or a replace is `delete`.
+    /// The risks of the reverse, and what is at stake then. By default, undoing a create is `delete`.
     #[serde(skip)]
     pub undo_risks: Option<(BTreeSet<Risk>, Vec<String>)>,
     /// Steps that follow the reverse, such as a refresh.
@@ -203,7 +195,7 @@ impl Step {
     pub fn new(summary: impl Into<String>, target: Target, action: Action) -> Self {
         Self {
             summary: summary.into(),
-            private: matches!(action, Action::Create(_) | Action::Replace { .. }),
+            private: matches!(action, Action::Create(_)),
             target,
             action,
             risks: BTreeSet::new(),
