@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::Failure::*;
+use super::parse::CACHED;
 use super::*;
 
 const LOAD: &str =
