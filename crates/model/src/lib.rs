@@ -15,6 +15,7 @@ pub mod quantity;
 pub mod redact;
 pub mod text;
 pub mod tracking;
+pub mod webhook;
 pub mod workload;
 
 mod annotations;
@@ -34,6 +35,6 @@ pub use meta::{Condition, Meta, Object, OwnerReference};
 pub use project::AppProject;
 pub use redact::Redacted;
 pub use reference::ObjectRef;
-pub use selector::Selector;
+pub use selector::{LabelSelector, Selector};
 pub use view::{KindView, View, decode};
 pub use workload::{Pod, Workload};

@@ -1,8 +1,12 @@
-//! Label selectors, as `-l` spells them.
+//! Label selectors, as `-l` spells them and as objects hold them.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::view;
 
 /// A parsed label selector. Files are filtered with it here; a cluster is sent its text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,9 +79,81 @@ fn requirement(term: &str) -> Option<Requirement> {
     })
 }
 
+/// The selector in an object's spec. An empty one selects everything.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct LabelSelector {
+    #[serde(deserialize_with = "view::scalar_map")]
+    match_labels: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    match_expressions: Vec<Expression>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Expression {
+    key: String,
+    operator: String,
+    values: Vec<String>,
+}
+
+impl LabelSelector {
+    /// Whether it asks for nothing.
+    pub fn is_empty(&self) -> bool {
+        self.match_labels.is_empty() && self.match_expressions.is_empty()
+    }
+
+    /// Whether an object with these labels is selected.
+    pub fn matches(&self, labels: &BTreeMap<String, String>) -> bool {
+        let holds = |Expression { key, operator, values }: &Expression| match operator.as_str() {
+            "In" => labels.get(key).is_some_and(|value| values.contains(value)),
+            "NotIn" => labels.get(key).is_none_or(|value| !values.contains(value)),
+            "Exists" => labels.contains_key(key),
+            "DoesNotExist" => !labels.contains_key(key),
+            // Kubernetes refuses the whole selector.
+            _ => false,
+        };
+        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
+            && self.match_expressions.iter().all(holds)
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn both_forms_select_the_same(
+            terms in prop::collection::vec(("[ab]", 0..4_usize, prop::collection::vec("[xyz]", 1..3)), 1..3),
+            labels in prop::collection::btree_map("[ab]", "[xyz]", 0..3),
+        ) {
+            let (texts, expressions): (Vec<_>, Vec<_>) = terms.iter().map(|(key, form, values)| {
+                let set = values.join(", ");
+                let (text, operator) = match form {
+                    0 => (format!("{key} in ({set})"), "In"),
+                    1 => (format!("{key} notin ({set})"), "NotIn"),
+                    2 => (key.clone(), "Exists"),
+                    _ => (format!("!{key}"), "DoesNotExist"),
+                };
+                (text, json!({"key": key, "operator": operator, "values": values}))
+            }).unzip();
+            let held: LabelSelector = serde_json::from_value(json!({"matchExpressions": expressions})).unwrap();
+            prop_assert_eq!(texts.join(",").parse::<Selector>().unwrap().matches(&labels), held.matches(&labels));
+        }
+    }
+
+    #[test]
+    fn an_unknown_operator_selects_nothing() {
+        let selector = json!({"matchExpressions": [{"key": "team", "operator": "Absent"}]});
+        assert!(!serde_json::from_value::<LabelSelector>(selector).unwrap().matches(&BTreeMap::new()));
+    }
 
     #[test]
     fn every_form_selects_as_kubernetes_does() {

@@ -21,7 +21,7 @@ impl<'a> Component<'a> {
     pub(crate) fn read(snapshot: Snapshot<'a>, found: &argo_insight::Component<'a>) -> Read<Option<Self>> {
         let pods = snapshot.list::<PodState>(&Scope::namespace(&found.reference.namespace));
         let Some(wiring) = snapshot.get_ref::<Wiring>(&found.reference)? else { return Ok(None) };
-        let is_own = |pod: &&PodState| wiring.spec.selector.selects(&pod.metadata) && !pod.metadata.is_terminating();
+        let is_own = |pod: &&PodState| wiring.selects(&pod.metadata) && !pod.metadata.is_terminating();
         let pods = pods.map(|pods| pods.iter().filter(is_own).collect());
         let name = found.container().map(|container| &container.name);
         let main = wiring.spec.template.spec.containers.iter().find(|container| Some(&container.name) == name);

@@ -2,6 +2,7 @@
 //!
 //! They mirror the API's fields, so they carry no comments of their own.
 
+use argo_model::webhook::Webhook;
 use argo_model::{Condition, Kind, Meta, kinds, view};
 use serde::{Deserialize, Serialize};
 
@@ -69,9 +70,6 @@ views! {
     struct Containers { containers: Vec<Image>, }
     struct Image { image: String, }
     struct OperatorStatus { ready_replicas: i64, number_ready: i64, }
-    struct Webhook { name: String, failure_policy: String, client_config: Backend, rules: Vec<WebhookRule>, }
-    struct Backend { service: Option<Named>, }
-    struct WebhookRule { api_groups: Vec<String>, resources: Vec<String>, }
 }
 
 impl Status {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use argo_model::{Condition, Meta, view};
+use argo_model::{Condition, LabelSelector, Meta, view};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,14 +23,8 @@ view!(Wiring, "doctor-wiring");
 #[serde(default)]
 pub(crate) struct Spec {
     pub(crate) replicas: Option<i64>,
-    pub(crate) selector: Selector,
+    selector: LabelSelector,
     pub(crate) template: Template,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Selector {
-    match_labels: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -156,9 +150,9 @@ pub(crate) struct Place<'a> {
     path: String,
 }
 
-impl Selector {
+impl Wiring {
     pub(crate) fn selects(&self, pod: &Meta) -> bool {
-        !self.match_labels.is_empty() && self.match_labels.iter().all(|(key, value)| pod.label(key) == Some(value))
+        !self.spec.selector.is_empty() && self.spec.selector.matches(&pod.labels)
     }
 }
 

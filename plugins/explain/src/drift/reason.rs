@@ -1,5 +1,6 @@
 //! Decides why one field differs. The order of the questions matters, since the same signal fits several causes.
 
+use argo_model::webhook::Admission;
 use argo_model::{KindView, Object, ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt, Scope};
 
@@ -9,7 +10,7 @@ use crate::cluster::autoscaler::Autoscaler;
 use crate::cluster::built_in::TypesOf;
 use crate::cluster::is_built_in;
 use crate::cluster::schema::Field;
-use crate::cluster::webhooks::{Admission, Webhooks};
+use crate::cluster::webhooks::Webhooks;
 use crate::evidence::Route;
 use crate::field::{Changed, Difference, Relation, Role, Side, is_empty};
 

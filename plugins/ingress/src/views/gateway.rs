@@ -1,8 +1,6 @@
 //! The Gateway API.
 
-use std::collections::BTreeMap;
-
-use argo_model::{Meta, Redacted, view};
+use argo_model::{LabelSelector, Meta, Redacted, view};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::route::Condition;
@@ -53,35 +51,6 @@ pub(crate) struct AllowedRoutes {
 pub(crate) struct AllowedNamespaces {
     pub(crate) from: String,
     pub(crate) selector: LabelSelector,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct LabelSelector {
-    match_labels: BTreeMap<String, String>,
-    match_expressions: Vec<Expression>,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Expression {
-    key: String,
-    operator: String,
-    values: Vec<String>,
-}
-
-impl LabelSelector {
-    pub(crate) fn matches(&self, labels: &BTreeMap<String, String>) -> bool {
-        let holds = |Expression { key, operator, values }: &Expression| match operator.as_str() {
-            "In" => labels.get(key).is_some_and(|value| values.contains(value)),
-            "NotIn" => labels.get(key).is_none_or(|value| !values.contains(value)),
-            "Exists" => labels.contains_key(key),
-            "DoesNotExist" => !labels.contains_key(key),
-            _ => false,
-        };
-        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
-            && self.match_expressions.iter().all(holds)
-    }
 }
 
 /// Any of the API's references: to a parent, a backend, a policy's target or a kind.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use argo_cluster::Propagation;
+use argo_model::webhook::Webhook;
 use argo_model::{Kind, ObjectRef, kinds, text};
 use argo_plan::{Action, Change, Step, Target, Undo, annotation_path, label_path};
 use argo_report::{Code, Finding, Fix};
@@ -11,7 +12,7 @@ use argo_snapshot::{Gap, Read, ReadExt, Scope, Snapshot};
 use crate::hold::{Cause, Remedy};
 use crate::node::{Node, kubectl};
 use crate::probe::{self, Admission, Attempt};
-use crate::views::{Webhook, WebhookConfiguration};
+use crate::views::WebhookConfiguration;
 
 const WEBHOOK_UNAVAILABLE: Code = Code::error("webhook-unavailable");
 const WEBHOOK_LEFT_SUSPENDED: Code = Code::warning("webhook-left-suspended");
@@ -40,7 +41,7 @@ impl Outage {
     /// Finds the webhook that a refused write to a kind names.
     pub(crate) fn find(cluster: Snapshot<'_>, written: &Kind, name: &str, message: &str) -> Read<Self> {
         let configurations = configurations(cluster, &Scope::all())?;
-        let blocks = |webhook: &Webhook| webhook.failure_policy != "Ignore" && covers(webhook, written);
+        let blocks = |webhook: &Webhook| webhook.failure_policy != "Ignore" && webhook.covers(written);
         let named = configurations.iter().find_map(|(kind, configuration)| {
             let webhook = configuration.webhooks.iter().find(|webhook| webhook.name == name && blocks(webhook))?;
             Some((kind.object("", &configuration.metadata.name), webhook))
@@ -188,11 +189,4 @@ fn configurations<'a>(cluster: Snapshot<'a>, scope: &Scope) -> Read<Vec<(Kind, &
 fn hooks(configuration: &WebhookConfiguration, is_wanted: impl Fn(&Webhook) -> bool) -> Hooks {
     let wanted = configuration.webhooks.iter().enumerate().filter(|(_, webhook)| is_wanted(webhook));
     wanted.map(|(index, webhook)| (index, webhook.name.clone())).collect()
-}
-
-fn covers(webhook: &Webhook, kind: &Kind) -> bool {
-    webhook.rules.iter().any(|rule| {
-        rule.api_groups.iter().any(|group| group == "*" || *group == kind.group)
-            && rule.resources.iter().any(|resource| ["*", "*/*", &kind.plural].contains(&resource.as_str()))
-    })
 }

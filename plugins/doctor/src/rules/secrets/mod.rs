@@ -168,8 +168,7 @@ fn own_containers(exam: &Exam<'_>, site: &Site<'_>, wants: &[Want<'_>]) -> Vec<P
     let mut parts = Vec::new();
     for component in exam.components().unwrap_or_default().iter().filter(|_| site.snapshot.context().is_none()) {
         let is_own = |want: &&Want<'_>| {
-            want.pod.metadata.namespace == component.reference.namespace
-                && component.wiring.spec.selector.selects(&want.pod.metadata)
+            want.pod.metadata.namespace == component.reference.namespace && component.wiring.selects(&want.pod.metadata)
         };
         for want in wants.iter().filter(is_own) {
             parts.push(Part::Object(component.reference.clone()));
