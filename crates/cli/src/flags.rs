@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::bail;
-use argo_cluster::ConnectionFlags;
-use argo_model::{Selector, SignedDuration};
+use argo_cluster::{ConnectionFlags, parse_duration};
+use argo_model::Selector;
 use argo_plan::Risk;
 use argo_report::Severity;
 use argo_snapshot::Hints;
@@ -168,10 +168,4 @@ fn dry_run(text: &str) -> Result<bool, &'static str> {
         "false" | "none" => Ok(false),
         _ => Err("expected true or false"),
     }
-}
-
-/// Reads a flag's duration, such as `30s` or `5m`. A bare number is seconds.
-pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
-    let span = text.parse().map(SignedDuration::from_secs).or_else(|_| text.parse::<SignedDuration>());
-    span.ok().and_then(|span| span.try_into().ok()).ok_or("expected a duration such as 30s or 5m")
 }

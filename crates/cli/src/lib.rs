@@ -14,8 +14,9 @@ mod remedy;
 mod session;
 mod setup;
 
+pub use argo_cluster::parse_duration;
 pub use exit::Exit;
-pub use flags::{ChangeFlags, parse_duration};
+pub use flags::ChangeFlags;
 pub use input::Reading;
 pub use plugin::{Plugin, command, main};
 pub use remedy::{Analysis, Stage};

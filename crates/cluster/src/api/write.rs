@@ -30,8 +30,6 @@ pub enum Propagation {
 pub enum Verb {
     /// Creates the object. The path is that of its collection.
     Create(Value),
-    /// Replaces the object, provided that its `resourceVersion` and `uid`, where given, still hold.
-    Replace(Value),
     /// Applies an RFC 6902 patch. A failed `test` is [`ApiError::Invalid`], not a conflict.
     JsonPatch(Value),
     /// Applies an RFC 7386 patch.
@@ -76,7 +74,6 @@ impl Write {
         let url = with_query(&self.path, &[("fieldManager", manager), ("force", force), ("dryRun", dry_run)]);
         let (method, content_type, content) = match self.verb {
             Verb::Create(object) => (Method::POST, JSON, object),
-            Verb::Replace(object) => (Method::PUT, JSON, object),
             Verb::JsonPatch(patch) => (Method::PATCH, "application/json-patch+json", patch),
             Verb::MergePatch(patch) => (Method::PATCH, "application/merge-patch+json", patch),
             Verb::Apply { object, .. } => (Method::PATCH, "application/apply-patch+yaml", object),

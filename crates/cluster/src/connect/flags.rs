@@ -2,7 +2,7 @@
 
 use std::{fmt, path::PathBuf, time::Duration};
 
-use jiff::SignedDuration;
+use super::parse_duration;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Stands in for kubectl's "never", because every request has a deadline.
@@ -141,17 +141,8 @@ fn any_path(text: &str) -> Result<PathBuf, std::convert::Infallible> {
     Ok(text.into())
 }
 
-/// Reads a Go duration or, as kubectl does, a bare number of seconds.
-fn parse_timeout(text: &str) -> Result<Duration, String> {
-    let timeout = match text.parse::<u64>() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => text.parse::<SignedDuration>().ok().and_then(|signed| Duration::try_from(signed).ok()),
-    };
-    match timeout {
-        Some(Duration::ZERO) => Ok(LONGEST_TIMEOUT),
-        Some(timeout) => Ok(timeout.min(LONGEST_TIMEOUT)),
-        None => Err("expected a duration such as 500ms, 10s or 1m30s".to_owned()),
-    }
+fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+    parse_duration(text).map(|timeout| if timeout.is_zero() { LONGEST_TIMEOUT } else { timeout.min(LONGEST_TIMEOUT) })
 }
 
 #[cfg(test)]
@@ -159,23 +150,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn timeouts_are_go_durations_or_seconds() {
-        for (text, millis) in [("5", 5_000), ("500ms", 500), ("1m30s", 90_000), ("1.5s", 1_500), ("0.5h", 1_800_000)] {
-            assert_eq!(parse_timeout(text), Ok(Duration::from_millis(millis)), "{text}");
-        }
-    }
-
-    #[test]
     fn no_timeout_is_unbounded() {
         for text in ["0", "0s", "900h", "18446744073709551615"] {
             assert_eq!(parse_timeout(text), Ok(LONGEST_TIMEOUT), "{text}");
-        }
-    }
-
-    #[test]
-    fn other_text_is_no_timeout() {
-        for text in ["", "soon", "-5s", "-5", "1.5", "2d"] {
-            assert!(parse_timeout(text).is_err(), "{text}");
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod bearer;
 mod connector;
+mod duration;
 mod environment;
 mod error;
 mod exec_plugin;
@@ -13,6 +14,7 @@ mod tls;
 
 pub(crate) use bearer::RenewableToken;
 pub use connector::{Connector, ContextInfo};
+pub use duration::parse_duration;
 pub use environment::Environment;
 pub use error::ConnectError;
 pub use flags::ConnectionFlags;

@@ -20,7 +20,6 @@ async fn each_verb_names_its_manager_and_content_type() {
     let apply = Verb::Apply { object: content(), manager: "helm".to_owned(), force: true };
     for (verb, method, content_type, manager) in [
         (Verb::Create(content()), "POST", "application/json", "kubectl-argo"),
-        (Verb::Replace(content()), "PUT", "application/json", "kubectl-argo"),
         (Verb::JsonPatch(content()), "PATCH", "application/json-patch+json", "kubectl-argo"),
         (Verb::MergePatch(content()), "PATCH", "application/merge-patch+json", "kubectl-argo"),
         (apply, "PATCH", "application/apply-patch+yaml", "helm&force=true"),
