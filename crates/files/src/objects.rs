@@ -10,6 +10,7 @@ use crate::json;
 use crate::limits::MAX_LIST_DEPTH;
 
 pub(crate) const NOT_AN_OBJECT: &str = "not a Kubernetes object: it has no apiVersion and kind";
+const KUSTOMIZE: &str = "kustomize.config.k8s.io/";
 
 /// Gives the line of each item of a list, from its position and its text.
 pub(crate) type ItemLines<'a> = &'a mut dyn FnMut(usize, &RawValue) -> usize;
@@ -24,6 +25,8 @@ struct Header<'a> {
     kind: Option<&'a RawValue>,
     #[serde(borrow)]
     metadata: Option<&'a RawValue>,
+    #[serde(borrow)]
+    spec: Option<&'a RawValue>,
     #[serde(borrow)]
     items: Option<&'a RawValue>,
 }
@@ -108,7 +111,7 @@ impl<'a> Objects<'a> {
         item_lines: ItemLines<'_>,
     ) -> Result<(), Fault> {
         let header: Header<'_> = serde_json::from_str(value.get())
-            .map_err(|_| Fault::new(line, "apiVersion, kind, metadata or items is given twice"))?;
+            .map_err(|_| Fault::new(line, "apiVersion, kind, metadata, spec or items is given twice"))?;
         let mut missing_fields = String::new();
         let (api_version, kind) = match (text(header.api_version), text(header.kind), enclosing.item_type) {
             (Some(api_version), Some(kind), _) => (api_version, kind),
@@ -139,13 +142,20 @@ impl<'a> Objects<'a> {
             return header.items.map_or(Ok(()), |items| self.add_items(list, items, line, item_lines));
         }
 
+        let json = compact(value, &missing_fields, line)?;
+        let name = names.name.filter(|name| !name.is_empty()).or(names.generate_name).unwrap_or_default();
+        // Tools keep their settings in nameless documents, but one that is shaped like an object was meant for a cluster.
+        let needs_name = (header.metadata.is_some() || header.spec.is_some()) && !api_version.starts_with(KUSTOMIZE);
+        if name.is_empty() && needs_name {
+            return Err(Fault::new(line, "the object has no metadata.name"));
+        }
         self.loaded.documents.push(Document {
             origin: self.origin(line),
             api_version,
             kind,
             namespace: names.namespace.filter(|namespace| !namespace.is_empty()),
-            name: names.name.filter(|name| !name.is_empty()).or(names.generate_name).unwrap_or_default(),
-            json: compact(value, &missing_fields, line)?,
+            name,
+            json,
         });
         Ok(())
     }

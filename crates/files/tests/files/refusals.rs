@@ -21,6 +21,7 @@ fn each_fault_is_named_with_its_line() {
         (good.replacen(' ', "\u{a0}", 1), "in.yaml:2: not valid YAML: a no-break space"),
         (config_map("0644"), "in.yaml:1: the object's name or namespace is not a string"),
         (good.replace("kind", "Kind"), "in.yaml:1: the object has no kind"),
+        (good.replace("name", "Name"), "in.yaml:1: the object has no metadata.name"),
         (good.replace("apiVersion", "apiversion"), "in.yaml:1: the object has no apiVersion"),
         ("apiVersion: v1\nitems:\n- apiVersion: v1\n".into(), "in.yaml:1: the list has no kind"),
         ("{\"kind\": \"List\",\n\"items\": [".into(), "in.yaml:2: the JSON ends too early"),
