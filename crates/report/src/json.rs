@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use argo_model::ObjectRef;
 use argo_model::text::printable;
-use serde::Serialize;
-use serde_json::Value;
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 
 use crate::{Confidence, Diagnosis, Severity};
 
@@ -30,7 +30,7 @@ pub struct Report<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome<'a>>,
     #[serde(flatten)]
-    sections: BTreeMap<&'a str, &'a Value>,
+    sections: BTreeMap<&'a str, Reindented<'a>>,
 }
 
 impl<'a> Report<'a> {
@@ -54,7 +54,7 @@ impl<'a> Report<'a> {
     /// Adds a diagnosis's sections and skipped checks; a later section replaces one with its key.
     pub fn include_all_but_findings(&mut self, diagnosis: &'a Diagnosis) {
         let data = diagnosis.sections.iter().filter_map(|section| section.data.as_ref());
-        self.sections.extend(data.map(|(key, value)| (*key, value)));
+        self.sections.extend(data.map(|(key, value)| (*key, Reindented(value))));
         let known: std::collections::HashSet<_> = self.skipped.iter().cloned().collect();
         let skipped = diagnosis.skipped.iter().map(|skipped| Skipped {
             check: printable(&skipped.check),
@@ -62,6 +62,15 @@ impl<'a> Report<'a> {
             failed: skipped.is_failure,
         });
         self.skipped.extend(skipped.filter(|skipped| !known.contains(skipped)));
+    }
+}
+
+/// JSON text that takes the layout of the report around it.
+struct Reindented<'a>(&'a RawValue);
+
+impl Serialize for Reindented<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_transcode::transcode(&mut serde_json::Deserializer::from_str(self.0.get()), serializer)
     }
 }
 

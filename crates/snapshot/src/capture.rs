@@ -126,3 +126,74 @@ impl Capture {
         }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use argo_model::{Application, KindView};
+    use futures::FutureExt;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{Freshness, Hints, Manifests, Scope, Source};
+
+    /// Lists the Applications of a source, and returns them with the store that holds them.
+    fn survey(source: &Source) -> (Read<Value>, Store) {
+        let run = async {
+            let mut store = Store::open(source, Hints::default(), Freshness::Cached).await.unwrap();
+            let list = |snapshot: crate::Snapshot<'_>| Ok(json!(snapshot.list::<Application>(&Scope::all())?));
+            (store.collect(source, &|_| {}, list).await.unwrap(), store)
+        };
+        run.now_or_never().expect("files and captures answer at once")
+    }
+
+    /// What was listed, and the capture of it.
+    fn capture(apps: &[Value]) -> (Read<Value>, Vec<u8>) {
+        let documents = argo_files::parse("apps", json!(apps).to_string().as_bytes()).unwrap().documents;
+        let (listed, store) = survey(&Source::new(None, Some(Manifests::new(documents, "argocd"))));
+        let folder = tempfile::tempdir().unwrap();
+        Capture::write(&store, "argo-test", &[], &folder.path().join("capture")).unwrap();
+        (listed, std::fs::read(folder.path().join("capture")).unwrap())
+    }
+
+    fn replay(bytes: &[u8]) -> anyhow::Result<Value> {
+        let documents = argo_files::parse("capture", bytes)?.documents;
+        let document = documents.iter().find(|document| Capture::is_capture(document)).context("no capture")?;
+        Ok(survey(&Source::from_capture(Capture::parse(document)?)).0?)
+    }
+
+    fn apps() -> impl Strategy<Value = Vec<Value>> {
+        let app = ("[a-z]{1,4}", any::<String>(), any::<String>()).prop_map(|(name, revision, message)| {
+            json!({
+                "apiVersion": Application::KIND.api_version(), "kind": "Application", "metadata": {"name": name},
+                "spec": {"source": {"targetRevision": revision}}, "status": {"conditions": [{"message": message}]},
+            })
+        });
+        prop::collection::vec(app, 1..4)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_capture_answers_as_its_source_did(apps in apps()) {
+            let (listed, bytes) = capture(&apps);
+            prop_assert_eq!(replay(&bytes).unwrap(), listed.unwrap());
+        }
+
+        #[test]
+        fn a_capture_that_is_cut_short_is_refused(apps in apps(), length: prop::sample::Index) {
+            let (_, bytes) = capture(&apps);
+            prop_assert!(replay(&bytes[..length.index(bytes.trim_ascii_end().len())]).is_err());
+        }
+
+        #[test]
+        fn a_damaged_byte_never_loses_an_object_silently(apps in apps(), position: prop::sample::Index, byte: u8) {
+            let (listed, mut bytes) = capture(&apps);
+            *position.get_mut(&mut bytes) = byte;
+            let count = |list: Value| list.as_array().map(Vec::len);
+            prop_assert!(replay(&bytes).ok().is_none_or(|replayed| count(replayed) == count(listed.unwrap())));
+        }
+    }
+}

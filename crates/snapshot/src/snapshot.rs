@@ -82,6 +82,12 @@ impl<'a> Snapshot<'a> {
         })
     }
 
+    /// A pending gap if anything that was asked for is still to come. This round's result will then be thrown away,
+    /// so put it before costly work that asks for nothing more.
+    pub fn settled(self) -> Read<()> {
+        if self.store.wanted.borrow().is_empty() { Ok(()) } else { Err(Gap::pending()) }
+    }
+
     /// One object, or `None` if it does not exist.
     pub fn get<T: KindView>(self, namespace: &str, name: &str) -> Read<Option<&'a T>> {
         self.get_as(&T::KIND, namespace, name)

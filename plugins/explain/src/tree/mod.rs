@@ -40,6 +40,7 @@ pub(crate) fn diagnose(snapshot: Snapshot<'_>, question: &Question) -> Read<Diag
         }
     }
     diagnosis.skipped.extend(gaps.skipped);
+    snapshot.settled()?;
     let drawing = drawing::draw(&family, &faults, &subjects.installs.likeliest().home);
     diagnosis.sections.push(Section::before("").block(Block::Figure(drawing.lines)).data("tree", drawing.nodes));
     Ok(diagnosis)

@@ -1,0 +1,10 @@
+//! Whole incidents, each followed from its symptom through several plugins, as `docs/stories/` tells them.
+#![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
+
+mod bad_gateway;
+mod deleted_branch;
+mod failed_upgrade;
+
+use argo_testkit::Suite;
+
+const SUITE: Suite = Suite::beside(env!("CARGO_BIN_EXE_kubectl-argo_explain"));
