@@ -3,8 +3,8 @@
 use argo_testkit::{Lab, await_that};
 use serde_json::{Value, json};
 
+use crate::SUITE;
 use crate::site::{CASCADE, SECRET, config_map};
-use crate::typed;
 
 pub(crate) struct Change {
     /// Prefixes the names of its objects.
@@ -123,7 +123,7 @@ fn overwritten_by_a_controller(lab: &Lab, name: &str) -> String {
     lab.kubectl(["patch", "configmap/settings", "-n", name, "--field-manager=tuning-operator", "-p", &patch]);
     await_that("the difference to show", || {
         lab.refresh(name);
-        typed(lab, &format!("explain {name}")).run().says("controller-overwrite")
+        SUITE.on(lab, format!("explain {name}")).run().says("controller-overwrite")
     });
     format!("explain {name} --fix")
 }
@@ -169,7 +169,7 @@ fn changed_since_a_backup(lab: &Lab, name: &str) -> String {
         labelled(lab, &format!("{name}-{part}"), "argocd", &json!({"app.kubernetes.io/part-of": "argocd"}));
     }
     let backup = lab.dir().join(name).display().to_string();
-    typed(lab, &format!("backup create {backup}")).run().assert_says("Saved");
+    SUITE.on(lab, format!("backup create {backup}")).run().assert_says("Saved");
     lab.delete("argocd", &format!("configmap/{name}-a"));
     lab.patch("argocd", &format!("configmap/{name}-b"), json!({"data": {"mode": "slow"}}));
     format!("backup restore {backup} configmap/{name}-a configmap/{name}-b --allow delete")

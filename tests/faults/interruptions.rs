@@ -1,6 +1,6 @@
 //! Every changing plugin, killed at each of its writes or left without the reply to one.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -10,7 +10,7 @@ use argo_testkit::{Lab, Run};
 use crate::changes::{CHANGES, Change};
 use crate::leaks::assert_no_secret;
 use crate::proxy::{Fault, Upstream, is_write};
-use crate::{for_each, rights, typed};
+use crate::{SUITE, for_each, rights};
 
 /// One staging of a change.
 struct Trial<'a> {
@@ -37,7 +37,7 @@ impl<'a> Trial<'a> {
     }
 
     fn run(&self) -> Run {
-        typed(self.lab, &self.command).args("--yes").env("XDG_STATE_HOME", &self.state_folder)
+        SUITE.on(self.lab, &self.command).args("--yes").env("XDG_STATE_HOME", &self.state_folder)
     }
 
     /// Kills the command once the server has taken its write number `fatal`. False if it made fewer.
@@ -64,22 +64,24 @@ impl<'a> Trial<'a> {
         assert_eq!((self.change.state)(self.lab, &self.name), (self.change.done)(), "{} {when}", self.command);
     }
 
-    /// Undoes the last run.
+    /// Undoes every run, the last first, and then the first once more.
     fn undo(&self, when: &str) {
-        let journal = newest(&self.state_folder.join("kubectl-argo/journals"));
-        assert_no_secret(&journal, &std::fs::read_to_string(&journal).unwrap());
-        let plugin = self.command.split(' ').next().unwrap();
-        let undo = typed(self.lab, plugin).args(["--undo", &journal, "--yes", "--allow=delete,orphan"]).run();
-        // What has gone stays gone, but all that was changed on the way must be put back.
-        let is_final = undo.says("a deletion cannot be cancelled");
+        let journals = std::fs::read_dir(self.state_folder.join("kubectl-argo/journals")).unwrap();
+        let mut journals: Vec<_> = journals.map(|entry| entry.unwrap().path().display().to_string()).collect();
+        journals.sort();
+        let (mut is_final, mut printed) = (false, String::new());
+        for journal in journals.iter().rev().chain(journals.first()) {
+            assert_no_secret(journal, &std::fs::read_to_string(journal).unwrap());
+            let plugin = self.command.split(' ').next().unwrap();
+            let undo = SUITE.on(self.lab, plugin).args(["--undo", journal, "--yes", "--allow=delete,orphan"]).run();
+            // What has gone stays gone, but all that was changed on the way must be put back.
+            let stays_gone = undo.says("a deletion cannot be cancelled");
+            is_final |= stays_gone;
+            printed += &undo.assert_exit(stays_gone.into()).to_string();
+        }
         let expected = if is_final { (self.change.done)() } else { self.before.clone() };
-        assert_eq!((self.change.state)(self.lab, &self.name), expected, "{when}: {undo}");
-        undo.assert_exit(is_final.into());
+        assert_eq!((self.change.state)(self.lab, &self.name), expected, "{when}: {printed}");
     }
-}
-
-fn newest(folder: &Path) -> String {
-    std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path().display().to_string()).max().unwrap()
 }
 
 #[test]
@@ -99,6 +101,7 @@ fn a_run_that_is_killed_at_any_write_can_be_undone_and_can_be_finished() {
             again.kill_at(&upstream, fatal);
             let rerun = again.run().kubeconfig(&kubeconfig).run();
             again.assert_done(&format!("{when}, and run again: {rerun}"));
+            again.undo(&format!("{when}, and run again"));
         }
     });
 

@@ -1,7 +1,7 @@
 //! Secrets stay out of every report and capture, and hostile text stays text.
 
 use crate::site::{SECRET, site};
-use crate::{for_each, typed};
+use crate::{SUITE, for_each};
 
 /// [`SECRET`] in clear, and the part of it that each of base64's three alignments leaves intact.
 const SPELLINGS: [&str; 4] = [SECRET, "TkVWRVItUFJJTlQt", "VkVSLVBSSU5U", "RVZFUi1QUklOVC0z"];
@@ -32,7 +32,8 @@ fn nothing_that_is_printed_or_captured_holds_a_secret_or_an_escape_sequence() {
         let capture = folder.path().join(number.to_string()).display().to_string();
         for format in ["text", "json", "sarif"] {
             let captures = format == "json" && !command.starts_with("backup");
-            let output = typed(site.lab, command)
+            let output = SUITE
+                .on(site.lab, command)
                 .args(["-o", format])
                 .args(if captures { format!("--capture {capture}") } else { String::new() })
                 .run();

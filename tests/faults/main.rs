@@ -9,16 +9,9 @@ mod rights;
 mod site;
 mod wire;
 
-use std::path::Path;
+use argo_testkit::Suite;
 
-use argo_testkit::{Lab, Plugin, Run};
-
-/// A command as it follows `kubectl argo-`, against a lab.
-fn typed(lab: &Lab, command: &str) -> Run {
-    let (name, arguments) = command.split_once(' ').unwrap_or((command, ""));
-    let binary = Path::new(env!("CARGO_BIN_EXE_kubectl-argo_explain")).with_file_name(format!("kubectl-argo_{name}"));
-    Plugin::new(binary.display().to_string().leak()).on(lab, arguments)
-}
+const SUITE: Suite = Suite::beside(env!("CARGO_BIN_EXE_kubectl-argo_explain"));
 
 /// Runs a check on each item at once, since each spends its time waiting.
 fn for_each<T: Sync>(items: &[T], check: impl Fn(&T) + Sync) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use argo_testkit::Lab;
 
 use crate::site::site;
-use crate::{for_each, typed};
+use crate::{SUITE, for_each};
 
 /// A new user with some of the shipped roles, everywhere or in one namespace.
 pub(crate) fn user(lab: &Lab, name: &str, namespace: Option<&str>, roles: &[&str]) -> PathBuf {
@@ -26,7 +26,7 @@ fn the_diagnosing_roles_are_enough() {
         (user(site.lab, "least", None, &["diagnose"]), user(site.lab, "reader", None, &["diagnose-all"]));
     for_each(&site.diagnoses, |diagnosis| {
         let kubeconfig = if diagnosis.reads_all { &all } else { &least };
-        typed(site.lab, &diagnosis.command).kubeconfig(kubeconfig).json().assert_exit(1).finding(diagnosis.code);
+        SUITE.on(site.lab, &diagnosis.command).kubeconfig(kubeconfig).json().assert_exit(1).finding(diagnosis.code);
     });
 }
 
@@ -36,12 +36,12 @@ fn a_user_of_one_healthy_namespace_gets_no_all_clear_for_the_rest() {
     site.lab.namespace("elsewhere");
     let tenant = user(site.lab, "tenant", Some("elsewhere"), &["diagnose-all"]);
     for_each(&site.diagnoses, |diagnosis| {
-        let output = typed(site.lab, &diagnosis.command).kubeconfig(&tenant).json();
+        let output = SUITE.on(site.lab, &diagnosis.command).kubeconfig(&tenant).json();
         assert!([2, 3].contains(&output.code), "{output}");
     });
-    typed(site.lab, "unstick").kubeconfig(&tenant).run().assert_exit(3);
+    SUITE.on(site.lab, "unstick").kubeconfig(&tenant).run().assert_exit(3);
     for command in ["unstick", "strays", "explain", "repoint"] {
-        let output = typed(site.lab, command).args("-n elsewhere").kubeconfig(&tenant).run();
+        let output = SUITE.on(site.lab, command).args("-n elsewhere").kubeconfig(&tenant).run();
         assert!([0, 3].contains(&output.code), "their own namespace can be read: {output}");
     }
 }
@@ -55,7 +55,7 @@ fn the_audit_log_shows_no_write_from_diagnosis_or_a_dry_run() {
             .map(|command| format!("{command} --yes --allow orphan,skip-cleanup,delete --dry-run"));
     let commands: Vec<_> = site.diagnoses.iter().map(|diagnosis| &diagnosis.command).chain(&dry_runs).collect();
     for_each(&commands, |command| {
-        let output = typed(site.lab, command).kubeconfig(&able).json();
+        let output = SUITE.on(site.lab, command).kubeconfig(&able).json();
         assert!([0, 1].contains(&output.code), "{output}");
     });
     assert!(site.lab.plugin_requests("able").len() > commands.len());

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use argo_testkit::Lab;
 use serde_json::{Value, json};
 
-use crate::typed;
+use crate::SUITE;
 
 pub(crate) const SECRET: &str = "NEVER-PRINT-3f9a";
 pub(crate) const CASCADE: &str = "resources-finalizer.argocd.argoproj.io";
@@ -34,7 +34,7 @@ pub(crate) fn site() -> &'static Site {
         stage_strays(lab);
         stage_routes(lab);
         let backup = lab.dir().join("site.backup").display().to_string();
-        typed(lab, &format!("backup create {backup}")).run().assert_says("Saved");
+        SUITE.on(lab, format!("backup create {backup}")).run().assert_says("Saved");
         lab.patch("argocd", "secret/sso", json!({"stringData": {"client": format!("{SECRET}-rotated")}}));
         let diagnoses = [
             ("unstick stuck --dry-run", "finalizer-unattended", false),

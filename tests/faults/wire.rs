@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::proxy::{Fault, Upstream};
 use crate::site::site;
-use crate::{for_each, typed};
+use crate::{SUITE, for_each};
 
 const FAULTS: [Fault; 5] =
     [Fault::Status(429), Fault::Status(500), Fault::Status(503), Fault::CutShort, Fault::Silence];
@@ -41,7 +41,7 @@ fn a_server_that_fails_every_request_gives_exit_2_or_3() {
     for_each(&site.diagnoses, |diagnosis| {
         for fault in FAULTS {
             let output =
-                typed(site.lab, &diagnosis.command).args([&*upstream.spoil(move |_| fault), deadline(fault)]).json();
+                SUITE.on(site.lab, &diagnosis.command).args([&*upstream.spoil(move |_| fault), deadline(fault)]).json();
             assert!([2, 3].contains(&output.code), "{fault:?}: {output}");
         }
     });
@@ -57,14 +57,14 @@ fn no_single_failing_read_gives_an_all_clear_or_a_new_diagnosis() {
             seen.lock().unwrap().insert(request.to_owned());
             Fault::None
         });
-        let healthy = typed(site.lab, &diagnosis.command).args([&*recorder]).json().assert_exit(1);
+        let healthy = SUITE.on(site.lab, &diagnosis.command).args([&*recorder]).json().assert_exit(1);
         healthy.finding(diagnosis.code);
         let requests = requests.lock().unwrap().clone();
         let stride = requests.len().div_ceil(MOST_REQUESTS);
         for (request, fault) in requests.into_iter().step_by(stride).zip(FAULTS.into_iter().cycle()) {
             let spoilt = request.clone();
             let proxy = upstream.spoil(move |request| if request == spoilt { fault } else { Fault::None });
-            let output = typed(site.lab, &diagnosis.command).args([&*proxy, deadline(fault)]).json();
+            let output = SUITE.on(site.lab, &diagnosis.command).args([&*proxy, deadline(fault)]).json();
             assert!([1, 2, 3].contains(&output.code), "{fault:?} on {request}: {output}");
             assert!(!output.says("Status {"), "a debug dump, with {fault:?} on {request}: {output}");
             assert!(codes(&output, true).is_subset(&codes(&healthy, false)), "{fault:?} on {request}: {output}");
@@ -77,7 +77,7 @@ fn an_expired_continue_token_never_shortens_a_backup() {
     let (site, upstream) = (site(), Upstream::start(site().lab));
     let create = |name: &str, proxy: String| {
         let file = site.lab.dir().join(name);
-        let output = typed(site.lab, &format!("backup create {}", file.display())).args([&*proxy]).json();
+        let output = SUITE.on(site.lab, format!("backup create {}", file.display())).args([&*proxy]).json();
         (output, file.exists())
     };
     let (whole, _) = create("whole.backup", upstream.spoil(|_| Fault::TinyPages));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use argo_testkit::{Plugin, Run};
+use argo_testkit::{Run, Suite};
 
 use crate::{captured, pages, read};
 
@@ -10,9 +10,7 @@ const PICTURE: &str = "docs/explain-example.svg";
 
 /// A command as the manual spells it, on 80 columns.
 fn typed(command: &str) -> Run {
-    let (name, arguments) = command.strip_prefix("kubectl argo-").unwrap().split_once(' ').unwrap();
-    let binary = Path::new(env!("CARGO_BIN_EXE_kubectl-argo_explain")).with_file_name(format!("kubectl-argo_{name}"));
-    Plugin::new(binary.display().to_string().leak()).offline(arguments).env("COLUMNS", "80")
+    Suite::beside(env!("CARGO_BIN_EXE_kubectl-argo_explain")).offline(command).env("COLUMNS", "80")
 }
 
 fn assert_current(path: &Path, current: &str) {

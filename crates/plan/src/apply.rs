@@ -158,7 +158,7 @@ impl<'a> Applier<'a> {
             if may_have_happened {
                 unanswered = Some(id);
             } else {
-                self.open_journal()?.record(&Record::End { id, applied: false, uid: None })?;
+                self.open_journal()?.record(&Record::End { id, applied: false, uid: None, replaces: None })?;
             }
             // A failed `test` is a bare 422, so reading again is the only way to tell it from a real refusal.
             let is_race = match error {
@@ -177,7 +177,8 @@ impl<'a> Applier<'a> {
     /// Records that a step's work is done: by the write `id`, if any, and with the UID of what it created, if anything.
     fn landed(&mut self, step: &Step, id: Option<usize>, uid: Option<String>) -> anyhow::Result<()> {
         self.created.extend(uid.clone().map(|uid| (step.target.place(), uid)));
-        id.map_or(Ok(()), |id| self.open_journal()?.record(&Record::End { id, applied: true, uid }))
+        let replaces = step.replaces.clone();
+        id.map_or(Ok(()), |id| self.open_journal()?.record(&Record::End { id, applied: true, uid, replaces }))
     }
 
     async fn wait(&self, target: &Target, until: &Until) -> anyhow::Result<Status> {
@@ -220,7 +221,7 @@ impl<'a> Applier<'a> {
             Reverse::Steps(vec![Step::new(format!("Undo: {}", step.summary), step.target.clone(), action)]),
         )?;
         let written = argo_files::replace_contents(path, &edited);
-        self.open_journal()?.record(&Record::End { id, applied: written.is_ok(), uid: None })?;
+        self.open_journal()?.record(&Record::End { id, applied: written.is_ok(), uid: None, replaces: None })?;
         written.with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Status::Applied)
     }

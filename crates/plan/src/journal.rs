@@ -3,6 +3,7 @@
 //! A journal is JSON Lines, only ever appended to, so that a run which is killed leaves a usable one. It holds no
 //! secret. Whole objects, which may, go into a second file of saved copies.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -36,7 +37,15 @@ pub(crate) enum Record {
     /// A write that is about to be sent.
     Begin { id: usize, summary: String, object: ObjectRef, undo: Reversal },
     /// What is known to have become of it. Without this record it may or may not have happened.
-    End { id: usize, applied: bool, uid: Option<String> },
+    End {
+        id: usize,
+        applied: bool,
+        /// The UID of what it created.
+        uid: Option<String>,
+        /// The UID that this object had before it was deleted.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        replaces: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -159,6 +168,17 @@ pub(crate) fn read(path: &Path) -> anyhow::Result<(Header, Vec<Record>)> {
     // A relative path starts at the journal, so that the two files can be moved together.
     header.saved_copies = path.with_file_name("").join(&header.saved_copies);
     Ok((header, lines(path, rest, 2)?))
+}
+
+/// The UID of each object that an undo has created again, by the UID that it had, from every journal at hand.
+pub(crate) fn successors() -> HashMap<String, String> {
+    let journals = state_folder().into_iter().flat_map(|folder| fs::read_dir(folder.join("journals"))).flatten();
+    let records = journals.flatten().flat_map(|entry| read(&entry.path())).flat_map(|(_, records)| records);
+    let links = records.filter_map(|record| match record {
+        Record::End { replaces, uid, .. } => replaces.zip(uid),
+        _ => None,
+    });
+    links.collect()
 }
 
 /// Reads the saved copies that belong to a journal.

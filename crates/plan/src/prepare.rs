@@ -161,7 +161,8 @@ fn delete(target: &Target, live: &Value, propagation: Propagation) -> Prepared {
     if let Some(status) = live.get("status").filter(|_| target.kind == kinds::APPLICATION) {
         saved["status"] = status.clone();
     }
-    let reverse = Step::new(summary, Target { uid: None, ..target.clone() }, Action::Create(saved));
+    let create = Step::new(summary, Target { uid: None, ..target.clone() }, Action::Create(saved));
+    let reverse = Step { replaces: target.uid.clone(), ..create };
     needed(target, Verb::Delete { uid: target.uid.clone(), propagation }, Reverse::Steps(vec![reverse]))
 }
 

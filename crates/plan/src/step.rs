@@ -176,6 +176,9 @@ pub struct Step {
     /// Whether its values may be secret, so that its reverse is kept with the saved copies and not in the journal.
     #[serde(default)]
     pub private: bool,
+    /// For a create that undoes a deletion: the UID of the object that was deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
     /// The change in detail, such as a diff.
     #[serde(skip)]
     pub details: Vec<Line>,
@@ -203,6 +206,7 @@ impl Step {
             if_present: false,
             always: false,
             independent: false,
+            replaces: None,
             details: Vec::new(),
             undo: Undo::Automatic,
             undo_risks: None,

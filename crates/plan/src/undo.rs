@@ -1,11 +1,13 @@
 //! Turns a journal into the plan that reverses it.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, bail};
 use argo_model::{ObjectRef, SignedDuration, Timestamp};
 use argo_snapshot::Source;
+use serde_json::Value;
 
 use crate::apply::{identify, read};
 use crate::journal::{self, ClusterIdentity, Header, Record, Reversal};
@@ -92,6 +94,9 @@ async fn keep_possible(
 ) -> anyhow::Result<()> {
     // Only an object's first step can be judged now: the later ones act on what that one leaves.
     let (mut underway, mut given_up, mut uids) = (HashSet::new(), HashSet::new(), HashMap::new());
+    let deletions = steps.iter().filter(|step| matches!(step.action, Action::Delete(_)));
+    let to_be_deleted: HashSet<_> = deletions.map(|step| step.target.place()).collect();
+    let successors = LazyCell::new(journal::successors);
     for mut step in steps {
         let place = step.target.place();
         if given_up.contains(&place) {
@@ -107,22 +112,24 @@ async fn keep_possible(
                     None => Some(Prepared::Stale(format!("{} has changed", path.display()))),
                 }
             }
-            action => {
-                let live = read(source, &step.target).await?;
-                // The run was killed before it learnt the UID of what it created, or an earlier undo created this.
-                let made_since = live.as_ref().filter(|live| {
-                    let created =
-                        live.pointer("/metadata/creationTimestamp").and_then(|time| time.as_str()?.parse().ok());
-                    created.is_some_and(|created: Timestamp| created.duration_since(started_at) >= -CLOCK_SKEW)
-                });
-                if let Some(live) =
-                    made_since.filter(|_| step.target.uid.is_none() || matches!(action, Action::Create(_)))
-                {
-                    step.target.uid = Some(uid_of(live).to_owned());
-                    uids.insert(place.clone(), uid_of(live).to_owned());
+            action => match read(source, &step.target).await? {
+                None if to_be_deleted.contains(&place) && !matches!(action, Action::Create(_)) => {
+                    Some(Prepared::Unneeded)
                 }
-                Some(prepare(&step, live.as_ref(), None))
-            }
+                None => Some(prepare(&step, None, None)),
+                Some(live) => {
+                    let is_meant = match step.target.uid.as_deref().filter(|_| !matches!(action, Action::Create(_))) {
+                        Some(uid) => uid == uid_of(&live) || descends_from(uid_of(&live), uid, &successors),
+                        // The run was killed before it learnt the UID of what it created, or an earlier undo created this.
+                        None => is_made_since(&live, started_at),
+                    };
+                    if is_meant && step.target.uid.as_deref() != Some(uid_of(&live)) {
+                        step.target.uid = Some(uid_of(&live).to_owned());
+                        uids.insert(place.clone(), uid_of(&live).to_owned());
+                    }
+                    Some(prepare(&step, Some(&live), None))
+                }
+            },
         };
         match prepared {
             Some(Prepared::Unneeded) => {}
@@ -139,6 +146,17 @@ async fn keep_possible(
         }
     }
     Ok(())
+}
+
+fn is_made_since(object: &Value, moment: Timestamp) -> bool {
+    let created = object.pointer("/metadata/creationTimestamp").and_then(|time| time.as_str()?.parse().ok());
+    created.is_some_and(|created: Timestamp| created.duration_since(moment) >= -CLOCK_SKEW)
+}
+
+/// Whether undoing later runs has made this object in place of that one, so that it inherits what is left to undo.
+fn descends_from(uid: &str, ancestor: &str, successors: &HashMap<String, String>) -> bool {
+    let line = std::iter::successors(successors.get(ancestor), |uid| successors.get(*uid));
+    line.take(successors.len()).any(|successor| successor == uid)
 }
 
 fn is_follow_up(step: &Step) -> bool {
