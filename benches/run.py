@@ -7,8 +7,8 @@ import os
 import shlex
 import statistics
 import subprocess
+import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from pathlib import Path
 import fleet
 
 ROOT = Path(__file__).resolve().parent.parent
+LAB = str(ROOT / "tests/lab/lab")
 APPS = "/apis/argoproj.io/v1alpha1/applications"
 REFERENCES = {
     "the cached list": f"kubectl get --raw '{APPS}?resourceVersion=0'",
@@ -24,7 +25,7 @@ REFERENCES = {
     "kubectl get application": "kubectl get application -n argocd app-00013",
     "the xargs sweep": "kubectl api-resources --verbs=list --namespaced -o name | xargs -n1 kubectl get -n stuck",
     "kubectl get ingress": "kubectl get ingress -A -o json",
-    "kubectl get applications": "kubectl get applications -A -o json",
+    "kubectl and jq": "kubectl get applications -A -o json | jq -r '.items[] | select(.status == null).metadata.name'",
 }
 # Each command as it follows `kubectl argo-`, and what it is held against.
 COMMANDS = {
@@ -39,9 +40,11 @@ COMMANDS = {
     "ingress": "kubectl get ingress",
     "backup create fleet.backup --overwrite": "the consistent list",
     "strays -f fleet.json": "the cached list",
+    "explain --tree -f fleet.json": "the cached list",
+    "ingress -f routes.json": "kubectl get ingress",
 }
 # Anything slower than this is run only once.
-SLOW_SECONDS = 8
+SLOW_SECONDS = 25
 
 
 @dataclass
@@ -55,35 +58,37 @@ class Lab:
 
     def __init__(self, exports: str, binaries: Path) -> None:
         self.env = os.environ | dict(word.split("=", 1) for word in shlex.split(exports)[1:])
-        self.env["PATH"] = f"{binaries}{os.pathsep}{self.env['PATH']}"
+        jq = subprocess.run([LAB, "tool", "jq=1.8.1"], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+        self.env["PATH"] = os.pathsep.join([str(binaries), self.env["PATH"], jq])
         self.folder = Path(self.env["LAB"])
 
     def run(self, command: str) -> Cost:
         """Its wall time, and the peak resident memory of its largest process."""
-        with tempfile.TemporaryFile() as errors:
-            started = time.perf_counter()
-            shell = ["bash", "-c", command]
-            process = subprocess.Popen(shell, env=self.env, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=errors)
-            _, status, usage = os.wait4(process.pid, 0)
-            cost = Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            # A plugin exits with 1 when it finds something, and every fleet has faults.
-            if process.returncode not in ((0, 1) if command.startswith("kubectl-argo_") else (0,)):
-                errors.seek(0)
-                raise RuntimeError(f"`{command}` exited with {process.returncode}: {errors.read()[-500:]!r}")
-        return cost
+        measured = [sys.executable, "-I", "-S", str(ROOT / "benches/measure.py"), command]
+        finished = subprocess.run(measured, env=self.env, cwd=self.folder, capture_output=True, text=True, check=True)
+        code, seconds, kibibytes = finished.stdout.split()
+        # A plugin exits with 1 when it finds something, and every fleet has faults.
+        if int(code) not in ((0, 1) if command.startswith("kubectl-argo_") else (0,)):
+            raise RuntimeError(f"`{command}` exited with {code}: {finished.stderr[-500:]}")
+        return Cost(float(seconds), int(kibibytes) / 1024)
 
-    def measure(self, command: str, runs: int) -> Cost:
-        costs = [self.run(command)]
-        while len(costs) < runs and costs[0].seconds < SLOW_SECONDS:
-            costs.append(self.run(command))
-        return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    def measure(self, commands: list[str], runs: int) -> dict[str, Cost]:
+        """Runs the commands in turn, round after round, so that a slow spell of the machine falls on all alike."""
+        costs = {command: [self.run(command)] for command in commands}
+        for _ in range(runs - 1):
+            for command, earlier in costs.items():
+                if earlier[0].seconds < SLOW_SECONDS:
+                    earlier.append(self.run(command))
+        return {
+            command: Cost(statistics.median(cost.seconds for cost in each), max(cost.megabytes for cost in each))
+            for command, each in costs.items()
+        }
 
 
 @contextmanager
 def bare_lab(binaries: Path) -> Iterator[Lab]:
     with tempfile.TemporaryDirectory() as scratch:
-        command = [str(ROOT / "tests/lab/lab"), "hold", "--bare"]
+        command = [LAB, "hold", "--bare"]
         env = os.environ | {"LAB": f"{scratch}/lab"}
         with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
             assert holder.stdin and holder.stdout
@@ -103,23 +108,23 @@ def stage_stuck_namespace(lab: Lab) -> None:
 
 def report(lab: Lab, size: int, runs: int) -> None:
     lab.run(f"kubectl get --raw '{APPS}?resourceVersion=0' > fleet.json")
+    lab.run("kubectl get ingressclass,ingress,service -A -o json > routes.json")
+    costs = lab.measure([*REFERENCES.values(), *(f"kubectl-argo_{command}" for command in COMMANDS)], runs)
     print(f"\n### {size:,} Applications\n\n| Reference | Command | Seconds | Peak MB |\n|---|---|--:|--:|")
-    references = {}
     for name, command in REFERENCES.items():
-        references[name] = cost = lab.measure(command, runs)
-        shown = command.replace("|", "\\|")
-        print(f"| {name} | `{shown}` | {cost.seconds:.2f} | {cost.megabytes:.0f} |", flush=True)
+        cost, shown = costs[command], command.replace("|", "\\|")
+        print(f"| {name} | `{shown}` | {cost.seconds:.2f} | {cost.megabytes:.0f} |")
     print("\n| `kubectl argo-` | Seconds | Peak MB | Ratio | To |\n|---|--:|--:|--:|---|")
     for command, name in COMMANDS.items():
-        cost = lab.measure(f"kubectl-argo_{command}", runs)
-        ratio = cost.seconds / references[name].seconds
+        cost = costs[f"kubectl-argo_{command}"]
+        ratio = cost.seconds / costs[REFERENCES[name]].seconds
         print(f"| `{command}` | {cost.seconds:.2f} | {cost.megabytes:.0f} | {ratio:.3g} | {name} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", type=int, nargs="*", default=[1000, 10000], help="multiples of 1,000")
-    parser.add_argument("--runs", type=int, default=3, help="runs of each command, of which the median counts")
+    parser.add_argument("--runs", type=int, default=5, help="runs of each command, of which the median counts")
     parser.add_argument("--binaries", type=Path, help="a folder of built plugins, instead of a release build")
     arguments = parser.parse_args()
     if not arguments.binaries:
