@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use argo_model::workload::Container;
+use argo_model::workload::{Container, Image};
 use argo_model::{Kind, ObjectRef, Pod, Workload};
 use argo_snapshot::{Read, Scope, Snapshot};
 
@@ -110,8 +110,7 @@ impl<'a> Component<'a> {
 
     /// The tag of that container's image, such as `v3.4.3`.
     pub fn image_tag(&self) -> Option<&'a str> {
-        let image = self.container()?.image.split('@').next()?;
-        image.rsplit('/').next()?.split_once(':').map(|(_, tag)| tag)
+        Image::parse(&self.container()?.image).tag
     }
 
     /// Whether it is meant to run at all.

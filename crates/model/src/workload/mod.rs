@@ -1,10 +1,13 @@
 //! Pods, and the workloads that make them.
 
+mod image;
+
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use self::image::Image;
 use crate::{Condition, Meta, Redacted, kinds, redact, view};
 
 /// A Deployment, StatefulSet or DaemonSet.
