@@ -90,7 +90,9 @@ impl Invocation {
     fn spell<'a>(&self, arguments: impl Iterator<Item = &'a String>) -> String {
         let words =
             arguments.map(|argument| match argument.split_once('=').filter(|(flag, _)| flag.starts_with("--")) {
-                Some((flag, value)) if !value.starts_with('-') => format!("{} {}", short(flag), shell_quote(value)),
+                Some((flag, value)) if value == "-" || !value.starts_with('-') => {
+                    format!("{} {}", short(flag), shell_quote(value))
+                }
                 _ => shell_quote(argument),
             });
         [self.program.clone()].into_iter().chain(words).collect::<Vec<_>>().join(" ")
@@ -159,6 +161,12 @@ mod tests {
             "kubectl '--context=my prod' get pod | grep kubectl && kubectl argo-y '--context=my prod' --argocd-namespace=cd web"
         );
         assert_eq!(invocation.aim("kubectl get pod --context edge"), "kubectl get pod --context edge");
+    }
+
+    #[test]
+    fn only_a_value_that_looks_like_a_flag_stays_joined_to_its_own() {
+        let again = invocation(&["--filename=-", "--to=-x"]).again(&[]);
+        assert_eq!(again, "kubectl argo-x -f - --to=-x --context 'my prod'");
     }
 
     #[test]
