@@ -12,6 +12,7 @@ mod find;
 mod install;
 mod parent;
 mod permits;
+mod resources;
 mod setting;
 mod watch;
 
@@ -27,5 +28,6 @@ pub use find::{find_app, home_namespace, split_app_argument};
 pub use install::{Basis, DEFAULT_HOME, Install, Installs, PARAMETERS, SETTINGS};
 pub use parent::{Parent, Revert, parent_of};
 pub use permits::Permits;
+pub use resources::{LiveResource, LiveResources};
 pub use setting::{Origin, Parameter, Setting, setting, started_at};
 pub use watch::{PendingRestart, Watch};
