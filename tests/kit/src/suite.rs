@@ -28,6 +28,10 @@ impl Suite {
         plugin.on(lab, arguments)
     }
 
+    pub(crate) fn folder(self) -> &'static Path {
+        Path::new(self.any_binary).parent().expect("a binary is in a folder")
+    }
+
     fn resolve(self, command: impl Args) -> (Plugin, Vec<String>) {
         let mut words = command.words().into_iter().skip_while(|word| word == "kubectl");
         let name = words.next().expect("a command names its plugin");
