@@ -75,6 +75,21 @@ fn healthy_branches_of_a_large_fleet_are_folded_in_text_only() {
 }
 
 #[test]
+fn many_siblings_with_one_fault_are_counted_but_a_parent_among_them_is_drawn() {
+    let mut objects = vec![made_by("kubectl-create", "root"), broken(child_of("app-30", "db"))];
+    objects.extend((0..40).map(|n| broken(child_of("root", &format!("app-{n:02}")))));
+    insta::assert_snapshot!(drawing(&objects, "--tree"), @"
+    root  Synced, Healthy  main@1111111  (created by kubectl)
+    ├─ app-00  Unknown, Healthy  main  <- path-missing
+    ├─ app-01  Unknown, Healthy  main  <- path-missing
+    ├─ app-02  Unknown, Healthy  main  <- path-missing
+    ├─ app-30  Unknown, Healthy  main  <- path-missing
+    │  └─ db  Unknown, Healthy  main  <- path-missing
+    └─ (36 more apps)  <- path-missing
+    ");
+}
+
+#[test]
 fn a_named_app_brings_its_ancestors_and_descendants_only() {
     let db = child_of("shop", "db");
     let shop =

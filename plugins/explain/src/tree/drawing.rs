@@ -13,8 +13,10 @@ use super::family::{Family, Member, Node};
 use crate::case::short_revisions;
 use crate::survey::status;
 
-/// A larger tree has its healthy branches folded.
+/// A larger tree has its healthy branches folded, and its many victims of one fault.
 const MOST_UNFOLDED: usize = 30;
+/// How many siblings with the same faults such a tree names.
+const MOST_ALIKE: usize = 3;
 /// Deeper levels are drawn at this indentation.
 const DEEPEST: usize = 20;
 
@@ -55,11 +57,14 @@ struct Forest<'f> {
 struct Branch {
     apps: usize,
     has_fault: bool,
+    /// An Application with nothing below it.
+    is_lone_app: bool,
 }
 
 enum Row<'f> {
     Node(&'f ObjectRef),
-    Folded { apps: usize },
+    Healthy { apps: usize },
+    Alike { apps: usize, codes: &'f [&'static str] },
 }
 
 pub(super) fn draw<'f>(family: &'f Family<'_>, faults: &'f Faults, home: &str) -> Drawing<'f> {
@@ -67,13 +72,11 @@ pub(super) fn draw<'f>(family: &'f Family<'_>, faults: &'f Faults, home: &str) -
     let branches = forest.branches(family, faults);
     let roots: HashSet<&ObjectRef> = forest.roots.iter().copied().collect();
     let rows = |siblings: &[&'f ObjectRef]| {
-        let branch = |name: &ObjectRef| branches.get(name).copied().unwrap_or_default();
-        let (healthy, faulty): (Vec<&ObjectRef>, Vec<_>) = siblings.iter().partition(|name| !branch(name).has_fault);
-        if family.nodes.len() <= MOST_UNFOLDED || healthy.len() < 2 {
-            return siblings.iter().map(|name| Row::Node(name)).collect::<Vec<_>>();
+        if family.nodes.len() <= MOST_UNFOLDED {
+            siblings.iter().map(|name| Row::Node(name)).collect()
+        } else {
+            folded(siblings, &branches, faults)
         }
-        let folded = Row::Folded { apps: healthy.iter().map(|name| branch(name).apps).sum() };
-        faulty.into_iter().map(Row::Node).chain([folded]).collect()
     };
 
     // Roots are all drawn while they are few, since what created each is part of the answer.
@@ -87,8 +90,15 @@ pub(super) fn draw<'f>(family: &'f Family<'_>, faults: &'f Faults, home: &str) -
     while let Some((row, branch, rails)) = waiting.pop() {
         let name = match row {
             Row::Node(name) => name,
-            Row::Folded { apps } => {
+            Row::Healthy { apps } => {
                 lines.push(Line::new(Tone::Faint, format!("{branch}({} with no fault)", count(apps, "app"))));
+                continue;
+            }
+            Row::Alike { apps, codes } => {
+                lines.push(Line::new(
+                    Tone::Bad,
+                    format!("{branch}({})  <- {}", count(apps, "more app"), codes.join(", ")),
+                ));
                 continue;
             }
         };
@@ -115,6 +125,31 @@ pub(super) fn draw<'f>(family: &'f Family<'_>, faults: &'f Faults, home: &str) -
         codes: faults.get(name).map(Vec::as_slice).unwrap_or_default(),
     };
     Drawing { lines, nodes: family.nodes.iter().map(entry).collect() }
+}
+
+/// The rows of some siblings in a large tree. A branch with a fault below its top is always drawn.
+fn folded<'f>(siblings: &[&'f ObjectRef], branches: &HashMap<&ObjectRef, Branch>, faults: &'f Faults) -> Vec<Row<'f>> {
+    let branch = |name: &ObjectRef| branches.get(name).copied().unwrap_or_default();
+    let (mut rows, mut healthy, mut leaves) = (Vec::new(), Vec::new(), BTreeMap::<&[&str], usize>::new());
+    for &name in siblings {
+        match faults.get(name) {
+            _ if !branch(name).has_fault => healthy.push(name),
+            Some(codes) if branch(name).is_lone_app => {
+                let alike = leaves.entry(codes).or_default();
+                *alike += 1;
+                rows.extend((*alike <= MOST_ALIKE).then_some(Row::Node(name)));
+            }
+            _ => rows.push(Row::Node(name)),
+        }
+    }
+    let crowds = leaves.into_iter().filter(|(_, alike)| *alike > MOST_ALIKE);
+    rows.extend(crowds.map(|(codes, alike)| Row::Alike { apps: alike - MOST_ALIKE, codes }));
+    match healthy.as_slice() {
+        [] => {}
+        [only] => rows.push(Row::Node(only)),
+        many => rows.push(Row::Healthy { apps: many.iter().map(|name| branch(name).apps).sum() }),
+    }
+    rows
 }
 
 fn label(name: &ObjectRef, member: Member<'_>, home: &str) -> String {
@@ -191,10 +226,13 @@ impl<'f> Forest<'f> {
         let mut branches: HashMap<&ObjectRef, Branch> = HashMap::new();
         for name in top_down.into_iter().rev() {
             let is_app = family.nodes.get(name).is_some_and(|node| node.member.app().is_some());
-            let own = Branch { apps: is_app.into(), has_fault: faults.contains_key(name) };
+            let own = Branch { apps: is_app.into(), has_fault: faults.contains_key(name), is_lone_app: is_app };
             let below = self.children_of(name).iter().filter_map(|child| branches.get(child));
-            let whole = below
-                .fold(own, |sum, it| Branch { apps: sum.apps + it.apps, has_fault: sum.has_fault || it.has_fault });
+            let whole = below.fold(own, |sum, it| Branch {
+                apps: sum.apps + it.apps,
+                has_fault: sum.has_fault || it.has_fault,
+                is_lone_app: false,
+            });
             branches.insert(name, whole);
         }
         branches
