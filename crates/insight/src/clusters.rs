@@ -1,7 +1,5 @@
 //! The clusters that are registered with an Argo CD. Their credentials are never read.
 
-use std::collections::HashMap;
-
 use argo_model::application::{Destination, go_bool};
 use argo_model::{Meta, kinds, names, redact, view};
 use argo_snapshot::{Read, Scope, Snapshot};
@@ -61,19 +59,13 @@ impl From<ClusterSecret> for Cluster {
 #[derive(Clone, Debug, Default)]
 pub struct Clusters<'a> {
     all: &'a [Cluster],
-    by_server: HashMap<&'a str, &'a Cluster>,
-    by_name: HashMap<&'a str, &'a Cluster>,
 }
 
 impl<'a> Clusters<'a> {
     /// Reads those in `home`. Many users may not, so treat a gap as missing detail where you can.
     pub fn of(snapshot: Snapshot<'a>, home: &str) -> Read<Self> {
         let all = snapshot.current().list::<Cluster>(&Scope::namespace(home).labelled(CLUSTER_SECRETS))?;
-        Ok(Self {
-            all,
-            by_server: all.iter().map(|cluster| (cluster.server.as_str(), cluster)).collect(),
-            by_name: all.iter().map(|cluster| (cluster.name.as_str(), cluster)).collect(),
-        })
+        Ok(Self { all })
     }
 
     /// Each of them. The cluster that Argo CD runs in needs no Secret.
@@ -83,11 +75,8 @@ impl<'a> Clusters<'a> {
 
     /// The Secret that a destination refers to.
     pub fn find(&self, destination: &Destination) -> Option<&'a Cluster> {
-        if destination.server.is_empty() {
-            self.by_name.get(destination.name.as_str()).copied()
-        } else {
-            self.by_server.get(destination.server.trim_end_matches('/')).copied()
-        }
+        let server = destination.server.trim_end_matches('/');
+        self.all.iter().rfind(|it| if server.is_empty() { it.name == destination.name } else { it.server == server })
     }
 
     /// The destination with both its server and its name, or `None` if it is not registered.

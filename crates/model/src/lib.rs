@@ -23,6 +23,7 @@ mod managed_fields;
 mod meta;
 mod reference;
 mod selector;
+mod symbol;
 mod view;
 
 pub use application::Application;
@@ -36,5 +37,6 @@ pub use project::AppProject;
 pub use redact::Redacted;
 pub use reference::ObjectRef;
 pub use selector::{LabelSelector, Selector};
+pub use symbol::Symbol;
 pub use view::{KindView, View, decode};
 pub use workload::{Pod, Workload};

@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -82,8 +83,16 @@ static LEAKS: [Leak; 16] = [
     ),
 ];
 
+/// Every hint, for passing over harmless text in one scan: a large survey reads some 200,000 messages.
+static HINTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::builder().ascii_case_insensitive(true).build(LEAKS.iter().flat_map(|leak| leak.hints)).ok()
+});
+
 /// Replaces whatever may be a secret with [`MASK`]. Redacting twice changes nothing more.
 pub fn text(text: &str) -> Cow<'_, str> {
+    if HINTS.as_ref().is_some_and(|hints| !hints.is_match(text)) {
+        return Cow::Borrowed(text);
+    }
     let lower = text.to_ascii_lowercase();
     let mut result = Cow::Borrowed(text);
     for leak in LEAKS.iter().filter(|leak| leak.hints.iter().any(|hint| lower.contains(hint))) {

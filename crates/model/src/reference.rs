@@ -57,8 +57,9 @@ impl ObjectRef {
         if self.namespace.is_empty() { target } else { format!("{target} -n {}", shell_quote(&self.namespace)) }
     }
 
-    fn identity(&self) -> (&str, &str, &str, &str) {
-        (&self.kind, &self.namespace, &self.name, self.group())
+    /// All but the group, which takes a search to find and almost never decides.
+    fn names(&self) -> (&str, &str, &str) {
+        (&self.kind, &self.namespace, &self.name)
     }
 }
 
@@ -70,7 +71,7 @@ impl fmt::Display for ObjectRef {
 
 impl PartialEq for ObjectRef {
     fn eq(&self, other: &Self) -> bool {
-        self.identity() == other.identity()
+        self.names() == other.names() && self.group() == other.group()
     }
 }
 
@@ -84,12 +85,12 @@ impl PartialOrd for ObjectRef {
 
 impl Ord for ObjectRef {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.identity().cmp(&other.identity())
+        self.names().cmp(&other.names()).then_with(|| self.group().cmp(other.group()))
     }
 }
 
 impl Hash for ObjectRef {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.identity().hash(state);
+        self.names().hash(state);
     }
 }

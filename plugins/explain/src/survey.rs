@@ -38,7 +38,8 @@ impl<'a> Subjects<'a> {
             Some(name) => Self::of(snapshot, vec![find_app(snapshot, name)?]),
             None => {
                 let survey = snapshot.survey::<Application>(&snapshot.hints().scope())?;
-                Ok(Self { unseen: survey.unseen, ..Self::of(snapshot, survey.items)? })
+                let fleet = Self { unseen: survey.unseen, ..Self::of(snapshot, survey.items)? };
+                fleet.await_evidence(snapshot, question).map(|()| fleet)
             }
         }
     }
@@ -46,6 +47,19 @@ impl<'a> Subjects<'a> {
     pub(crate) fn of(snapshot: Snapshot<'a>, apps: Vec<&'a Application>) -> Read<Self> {
         let homes: BTreeSet<&str> = apps.iter().map(|app| app.status.controller_namespace.as_str()).collect();
         Ok(Self { installs: installs_near(snapshot, &Vec::from_iter(homes))?, apps, unseen: None })
+    }
+
+    /// Evidence takes several rounds to collect. Few apps need any, so those rounds leave out the healthy majority.
+    fn await_evidence(&self, snapshot: Snapshot<'a>, question: &Question) -> Read<()> {
+        let is_troubled = |app: &&&Application| {
+            app.status.sync.status != Some(SyncStatus::Synced)
+                || app.status.health.status == Some(HealthStatus::Degraded)
+        };
+        for app in self.apps.iter().filter(is_troubled) {
+            let case = Case::new(snapshot, question, &self.installs, app);
+            remedy::advise(&case, &mut rules::run(&case));
+        }
+        snapshot.settled()
     }
 }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Source;
-use crate::{Condition, ObjectRef, Redacted, kinds, view};
+use crate::{Condition, ObjectRef, Redacted, Symbol, kinds, view};
 
 /// An Application's `status`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -159,18 +159,18 @@ pub struct Health {
     pub message: Redacted,
 }
 
-/// One entry of `status.resources`. A large fleet has some 200,000 of these, hence the inline strings.
+/// One entry of `status.resources`. A large fleet has some 200,000 of these, hence the interned and inline strings.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ManagedResource {
     /// The API group.
-    pub group: CompactString,
+    pub group: Symbol,
     /// The API version.
-    pub version: CompactString,
+    pub version: Symbol,
     /// The kind.
-    pub kind: CompactString,
+    pub kind: Symbol,
     /// Empty for a cluster-scoped resource.
-    pub namespace: CompactString,
+    pub namespace: Symbol,
     /// The name.
     pub name: CompactString,
     /// Hooks and objects with a copied mark have none.
@@ -283,21 +283,21 @@ pub struct SyncResult {
 #[serde(default, rename_all = "camelCase")]
 pub struct ResourceResult {
     /// The API group.
-    pub group: CompactString,
+    pub group: Symbol,
     /// The API version.
-    pub version: CompactString,
+    pub version: Symbol,
     /// The kind.
-    pub kind: CompactString,
+    pub kind: Symbol,
     /// The namespace; the destination's even for some cluster-scoped resources.
-    pub namespace: CompactString,
+    pub namespace: Symbol,
     /// The name.
     pub name: CompactString,
     /// `Synced`, `SyncFailed`, `Pruned`, `PruneSkipped`, or empty for a hook.
-    pub status: CompactString,
+    pub status: Symbol,
     /// The cluster's answer.
     pub message: Redacted,
     /// Set for a hook, such as `PreSync`.
-    pub hook_type: CompactString,
+    pub hook_type: Symbol,
     /// How far the hook, or the resource's wave, has come.
     pub hook_phase: Phase,
 }

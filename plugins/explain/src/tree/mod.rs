@@ -16,6 +16,8 @@ use crate::rules::UNRECOGNISED_CONDITION;
 use crate::survey::{Question, Subjects, examine};
 
 pub(crate) fn diagnose(snapshot: Snapshot<'_>, question: &Question) -> Read<Diagnosis> {
+    // Asked for now so that they arrive along with the apps.
+    let _ = question.app.is_none().then(|| snapshot.survey::<ApplicationSet>(&snapshot.hints().scope()));
     let mut subjects = Subjects::find(snapshot, question)?;
     let mut gaps = Diagnosis::default();
     let family = Family::gather(snapshot, &subjects, question.app.is_some(), &mut gaps);
