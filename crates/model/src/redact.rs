@@ -34,7 +34,11 @@ macro_rules! leak {
 static LEAKS: [Leak; 16] = [
     // Helm's command line repeats every `--set` value.
     leak!(["`helm "], r"(`helm (?:template|dependency|repo|pull|registry)) (?:.*(` failed)|.*)", "$1 [redacted]$2"),
-    leak!(["--set", "--password"], r"(--(?:set[a-z-]*[ =][^\s=]+=|password[ =])).*?( --|` failed|$)", "$1[redacted]$2"),
+    leak!(
+        ["--set", "--password"],
+        r"(--(?:set[a-z-]*[ =][^\s=]+=|password[ =])).*?(?<next> --|` failed|$)",
+        "$1[redacted]"
+    ),
     // A plugin's command line is its author's script, with whatever that holds.
     leak!(
         ["` failed"],
@@ -97,11 +101,23 @@ pub fn text(text: &str) -> Cow<'_, str> {
     let mut result = Cow::Borrowed(text);
     for leak in LEAKS.iter().filter(|leak| leak.hints.iter().any(|hint| lower.contains(hint))) {
         let Some(pattern) = leak.pattern.as_ref() else { return Cow::Borrowed(MASK) };
-        if let Cow::Owned(replaced) = pattern.replace_all(&result, leak.replacement) {
+        if let Some(replaced) = replace_all(pattern, &result, leak.replacement) {
             result = Cow::Owned(replaced);
         }
     }
     result
+}
+
+/// `None` if nothing matches. A last group named `next` is looked at but not consumed, since it may start another leak.
+fn replace_all(pattern: &Regex, text: &str, replacement: &str) -> Option<String> {
+    let (mut replaced, mut position) = (String::new(), 0);
+    while let Some(groups) = pattern.captures_at(text, position) {
+        let whole = groups.get_match();
+        replaced.push_str(text.get(position..whole.start())?);
+        groups.expand(replacement, &mut replaced);
+        position = groups.name("next").map_or(whole.end(), |next| next.start());
+    }
+    (position > 0).then(|| replaced + text.get(position..).unwrap_or_default())
 }
 
 /// A URL without its credentials and query, still fit to be compared or fetched. An SSH user name is no secret.
@@ -126,6 +142,8 @@ pub fn is_secret_name(name: &str) -> bool {
     ["password", "passwd", "token", "secret", "credential", "apikey", "requirepass", "masterauth"]
         .iter()
         .any(|word| name.contains(word))
+        // Not every name that ends in `auth`: `--disable-auth` and `server.disable.auth` are settings that matter.
+        || matches!(name.trim_start_matches('-'), "auth" | "basic-auth" | "dsn" | "pass" | "pwd")
         || ["_key", "-key", ".key", "headers"].iter().any(|ending| name.ends_with(ending))
 }
 
@@ -167,7 +185,44 @@ impl fmt::Display for Redacted {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    /// Places where a message holds a secret, which is `hunter2hunter2` in each.
+    const HOLDERS: &[&str] = &[
+        "`helm template . --set a=hunter2hunter2` failed",
+        "--password hunter2hunter2",
+        "Object 'Kind' is missing in '{\"a\":\"hunter2hunter2\"}'",
+        "https://me:hunter2hunter2@git.test/a",
+        "API_KEY=hunter2hunter2",
+        "{\"Token\": \"hunter2hunter2\"}",
+        "Authorization: Bearer hunter2hunter2",
+        "-----BEGIN PRIVATE KEY-----\nhunter2hunter2",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn no_surroundings_let_a_secret_through(
+            parts in prop::collection::vec(("[a-z:,.()é\n ]{0,12}", prop::sample::select(HOLDERS)), 1..4),
+        ) {
+            let message: String = parts.iter().map(|(prose, holder)| format!("{prose} {holder} ")).collect();
+            let redacted = text(&message);
+            prop_assert!(!redacted.contains("hunter2"), "{redacted}");
+        }
+    }
+
+    #[test]
+    fn a_credential_is_told_from_a_setting_by_its_name() {
+        assert_eq!(["--auth", "-pass", "DB_PASSWORD"].map(is_secret_name), [true; 3]);
+        assert_eq!(
+            ["--disable-auth", "server.disable.auth", "--enable-ssl-passthrough"].map(is_secret_name),
+            [false; 3]
+        );
+    }
 
     #[test]
     fn every_pattern_compiles() {
@@ -188,6 +243,7 @@ mod tests {
             ("redis-server --requirepass 'hunter2 two' --port 1", "redis-server --requirepass [redacted] --port 1"),
             ("`helm template . --set a=hunter2", "`helm template [redacted]"),
             ("helm x --set-string db.pw=hunter2 two --debug", "helm x --set-string db.pw=[redacted] --debug"),
+            ("x --set a=hunter2 --set b=hunter2 --wait", "x --set a=[redacted] --set b=[redacted] --wait"),
             ("Object 'Kind' is missing in '{\"a\":\"it's hunter2\"}'", "Object 'Kind' is missing in '[redacted]'"),
             (
                 "when applying patch:\n{\"data\":\"hunter2\"}\nto:\nResource: x",
