@@ -8,6 +8,7 @@ mod clusters;
 mod component;
 mod destination;
 mod discover;
+mod environment;
 mod find;
 mod install;
 mod parent;
