@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use argo_testkit::{Run, Suite};
+use argo_testkit::Run;
 
-use crate::{captured, pages, read};
+use crate::{SUITE, captured, pages, read};
 
 const PICTURE: &str = "docs/explain-example.svg";
 
 /// A command as the manual spells it, on 80 columns.
 fn typed(command: &str) -> Run {
-    Suite::beside(env!("CARGO_BIN_EXE_kubectl-argo_explain")).offline(command).env("COLUMNS", "80")
+    SUITE.offline(command).env("COLUMNS", "80")
 }
 
 fn assert_current(path: &Path, current: &str) {

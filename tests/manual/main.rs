@@ -2,10 +2,15 @@
 #![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
 mod codes;
+mod commands;
 mod examples;
 mod links;
 
 use std::path::{Path, PathBuf};
+
+use argo_testkit::Suite;
+
+const SUITE: Suite = Suite::beside(env!("CARGO_BIN_EXE_kubectl-argo_explain"));
 
 /// Every file under a folder with this extension, sorted.
 fn files(folder: impl AsRef<Path>, extension: &str) -> Vec<PathBuf> {

@@ -17,6 +17,10 @@ use crate::persona::Persona;
 use crate::setup::SetupFlags;
 use crate::{Exit, Session, complete};
 
+const EXIT_CODES: &str = "Exit codes:
+  0  Nothing was found    1  Something was found, or a plan was refused
+  2  The run failed       3  Nothing was found, but not all could be read";
+
 /// One plugin. The implementing type is its own flags.
 pub trait Plugin: Args {
     /// The word after `kubectl argo-`.
@@ -40,7 +44,6 @@ pub fn command<P: Plugin>(program: &str) -> Command {
         .iter()
         .map(|(what, arguments)| format!("\n  # {what}\n  {}\n", format!("{program} {arguments}").trim_end()))
         .collect();
-    let exits = "Exit codes: 0 nothing found, 1 something found or refused, 2 the run failed, 3 nothing found but not all could be read.";
     let own = P::augment_args(Command::new(format!("{}{}", Persona::Kubectl.prefix(), P::NAME)));
     SetupFlags::augment_args(CommonFlags::augment_args(own))
         .mut_args(|flag| {
@@ -53,7 +56,7 @@ pub fn command<P: Plugin>(program: &str) -> Command {
         .long_about(None)
         .max_term_width(100)
         .args_override_self(true)
-        .after_help(format!("Examples:{examples}\n{exits}"))
+        .after_help(format!("Examples:{examples}\n{EXIT_CODES}"))
 }
 
 /// Runs a plugin as the process's `main`.
