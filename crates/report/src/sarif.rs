@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use argo_model::text::printable;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::{Catalogue, Diagnosis, Finding, Severity};
@@ -68,12 +69,8 @@ fn literal(text: &str) -> String {
 /// A relative reference for a relative path, which is what code scanning matches against a checkout.
 fn uri(path: &str) -> String {
     let path = path.replace('\\', "/");
-    let encode = |byte: u8| match byte {
-        b'/' | b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    let encoded = |path: &str| path.bytes().map(encode).collect::<String>();
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let encoded = |path: &str| utf8_percent_encode(path, RESERVED).to_string();
     match path.split_once(":/") {
         Some((drive, rest)) if drive.len() == 1 => format!("file:///{drive}:/{}", encoded(rest)),
         _ if path.starts_with('/') => format!("file://{}", encoded(&path)),
