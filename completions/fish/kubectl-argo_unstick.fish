@@ -1,5 +1,5 @@
-complete -c kubectl-argo_unstick -l to-project -d 'The project to move Applications to, when theirs is in the way' -r
-complete -c kubectl-argo_unstick -l stuck-after -d 'How long a running operator or hook may take before it counts as stuck' -r
+complete -c kubectl-argo_unstick -l to-project -d 'Move Applications to this project when theirs is in the way' -r
+complete -c kubectl-argo_unstick -l stuck-after -d 'Count a running operator or hook as stuck after this long' -r
 complete -c kubectl-argo_unstick -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r
 complete -c kubectl-argo_unstick -l allow -d 'Also apply steps with this risk; repeatable' -r -f -a "orphan\t'Live resources are left with nothing to manage them'
 skip-cleanup\t'An operator\'s or a hook\'s work will never happen'

@@ -21,8 +21,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_unstick' -ScriptBl
 
     $completions = @(switch ($command) {
         'kubectl-argo_unstick' {
-            [CompletionResult]::new('--to-project', '--to-project', [CompletionResultType]::ParameterName, 'The project to move Applications to, when theirs is in the way')
-            [CompletionResult]::new('--stuck-after', '--stuck-after', [CompletionResultType]::ParameterName, 'How long a running operator or hook may take before it counts as stuck')
+            [CompletionResult]::new('--to-project', '--to-project', [CompletionResultType]::ParameterName, 'Move Applications to this project when theirs is in the way')
+            [CompletionResult]::new('--stuck-after', '--stuck-after', [CompletionResultType]::ParameterName, 'Count a running operator or hook as stuck after this long')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show the plan and change nothing, whatever else is given')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Also apply steps with this risk; repeatable')
             [CompletionResult]::new('--undo', '--undo', [CompletionResultType]::ParameterName, 'Reverse what an earlier run changed')

@@ -58,7 +58,12 @@ fn an_app_whose_project_is_missing_moves_to_one_that_lets_its_cascade_run() {
     scene.delete_app();
 
     scene.assert_finds(scene.name, &["project-missing Application/project-gone"]);
-    scene.unstick("project-gone --yes").run().assert_exit(0);
+    scene
+        .unstick("project-gone --yes")
+        .run()
+        .assert_exit(0)
+        .assert_says("Move Application")
+        .assert_never_says("To undo");
     scene.assert_app_is_gone();
     assert!(!scene.lab.exists(scene.name, "configmap/early"));
 }

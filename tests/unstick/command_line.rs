@@ -19,6 +19,13 @@ fn a_slip_gets_near_matches() {
 }
 
 #[test]
+fn a_namesake_that_is_stuck_is_pointed_out_unless_the_namespace_was_given() {
+    let unstick = UNSTICK.offline("web -f tests/unstick/fixtures/namesake.yaml");
+    unstick.run().assert_says("argocd/web is not being deleted").assert_says("kubectl argo-unstick web -n shop");
+    unstick.args("-n argocd").run().assert_exit(0).assert_never_says("shop");
+}
+
+#[test]
 fn an_unreachable_server_gets_one_sentence() {
     let output = UNSTICK.offline("shop --server https://127.0.0.1:1").run().assert_exit(2).assert_says("127.0.0.1:1");
     assert_eq!((output.stdout.as_str(), output.stderr.lines().count()), ("", 1), "{output}");

@@ -52,7 +52,7 @@ fn the_deleted_argocd_namespace_is_freed_in_one_command_with_every_workload_inta
 fn a_dead_api_service_is_deleted_only_with_consent() {
     let lab = Lab::own_bare();
     let scene = Scene::new(&lab, "empty");
-    scene.unstick("").run().assert_exit(0).assert_says("Nothing is being deleted.");
+    scene.unstick("").run().assert_exit(0).assert_says("Nothing is being deleted in any namespace.");
     lab.namespace(scene.name);
     let api = "apiservice/v1beta1.metrics.example.com";
     lab.apply(json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": "v1beta1.metrics.example.com"}, "spec": {
@@ -104,21 +104,39 @@ fn a_wait_is_followed_into_another_cluster() {
     edge.unstick("--yes --undo").args([freed.journal().as_str()]).run().assert_exit(2);
 }
 
-/// A Database that is stuck in a terminating namespace, behind a mutating and a validating webhook that are both dead.
+/// A Database that is stuck in a terminating namespace, behind dead webhooks on three Services.
 fn behind_dead_webhooks<'a>(lab: &'a Lab, name: &'static str) -> Scene<'a> {
     let scene = Scene::new(lab, name);
     scene.lab.namespace(name);
     let (manifest, database) = scene.database("jobs");
     scene.lab.apply(manifest);
     scene.hold(&database, "database-operator", &["example.com/cleanup"]);
-    for kind in ["Mutating", "Validating"] {
-        scene.lab.apply(json!({
+    lab.kubectl("create service clusterip scaled-down --tcp 443 -n default");
+    lab.kubectl("create service clusterip healthy --tcp 443 -n default");
+    lab.apply(json!({
+        "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4", "endpoints": [{"addresses": ["192.0.2.1"]}],
+        "metadata": {"name": "healthy", "namespace": "default", "labels": {"kubernetes.io/service-name": "healthy"}},
+    }));
+    let webhook = |prefix: &str, service: &str, operation: &str| {
+        json!({
+            "name": format!("{prefix}.{name}.example.com"), "admissionReviewVersions": ["v1"], "sideEffects": "None",
+            "clientConfig": {"service": {"namespace": "default", "name": service}},
+            "rules": [{"apiGroups": [format!("{name}.example.com")], "apiVersions": ["v1"], "resources": ["databases"], "operations": [operation]}],
+        })
+    };
+    let validating = [
+        webhook("validating", "uninstalled", "UPDATE"),
+        webhook("gone", "also-uninstalled", "UPDATE"),
+        webhook("idle", "scaled-down", "UPDATE"),
+        // Never called, since nothing is created.
+        webhook("healthy", "healthy", "CREATE"),
+    ];
+    for (kind, webhooks) in
+        [("Mutating", &[webhook("mutating", "uninstalled", "UPDATE")][..]), ("Validating", &validating)]
+    {
+        lab.apply(json!({
             "apiVersion": "admissionregistration.k8s.io/v1", "kind": format!("{kind}WebhookConfiguration"), "metadata": {"name": name},
-            "webhooks": [{
-                "name": format!("{}.{name}.example.com", kind.to_lowercase()), "admissionReviewVersions": ["v1"], "sideEffects": "None",
-                "clientConfig": {"service": {"namespace": name, "name": "uninstalled"}},
-                "rules": [{"apiGroups": [format!("{name}.example.com")], "apiVersions": ["v1"], "resources": ["databases"], "operations": ["UPDATE"]}],
-            }],
+            "webhooks": webhooks,
         }));
     }
     scene.lab.delete("default", &format!("namespace/{name}"));
@@ -148,8 +166,12 @@ fn dead_webhooks_are_set_aside_for_the_one_patch_and_put_back() {
     lab.delete("default", "deployment/database-operator");
 
     let expected = ["finalizer-unattended Database/jobs", "webhook-unavailable MutatingWebhookConfiguration/webhooks"];
-    scene.assert_finds("namespace/webhooks", &expected);
-    scene.free_allowing("namespace/webhooks", "skip-cleanup");
+    scene
+        .assert_finds("namespace/webhooks", &expected)
+        .assert_says("Service default/also-uninstalled would fail next")
+        .assert_says("Service default/scaled-down would fail next")
+        .assert_never_says("healthy");
+    scene.free_allowing("namespace/webhooks", "skip-cleanup").assert_never_says("To undo");
     assert!(!scene.lab.exists("", "namespace/webhooks"));
     assert_eq!(configurations(), before);
 
@@ -172,7 +194,12 @@ fn argocds_namespace_is_freed_even_before_kubernetes_has_reached_its_application
     lab.delete("default", "namespace/argocd");
 
     scene.assert_finds("namespace/argocd", &["controller-absent Application/unreached"]);
-    scene.unstick("namespace/argocd --yes --timeout 1s").run().assert_exit(1).assert_says("still waiting");
+    scene
+        .unstick("namespace/argocd --yes --timeout 1s")
+        .run()
+        .assert_exit(1)
+        .assert_says("still waiting")
+        .assert_never_says("To undo");
     lab.start("kube-controllers");
     lab.await_gone("", "namespace/argocd");
 }

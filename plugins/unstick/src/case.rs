@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use argo_insight::{Installs, installs};
 use argo_model::SignedDuration;
+use argo_model::text::shell_quote;
 use argo_report::Fix;
 use argo_snapshot::{Gap, Read, Snapshot};
 
@@ -18,6 +19,14 @@ pub(crate) struct Options {
 impl Options {
     /// The default of `--stuck-after`.
     pub(crate) const STUCK_AFTER: SignedDuration = SignedDuration::from_mins(10);
+
+    /// Those that differ from their defaults, each after a space.
+    pub(crate) fn as_flags(&self) -> String {
+        let project = self.to_project.as_ref().map(|project| format!(" --to-project {}", shell_quote(project)));
+        let patience =
+            (self.stuck_after != Self::STUCK_AFTER).then(|| format!(" --stuck-after {}s", self.stuck_after.as_secs()));
+        project.into_iter().chain(patience).collect()
+    }
 }
 
 /// One pass over one snapshot.

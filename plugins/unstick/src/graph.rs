@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
+use argo_plan::Target;
 use argo_report::Diagnosis;
 
 use crate::case::Case;
@@ -67,6 +68,16 @@ impl<'a> Graph<'a> {
             .iter()
             .enumerate()
             .flat_map(|(position, vertex)| vertex.causes.iter().map(move |cause| (position, cause)))
+    }
+
+    /// Every cause, with the object that it holds.
+    pub(crate) fn held(&self) -> impl Iterator<Item = (&Node<'a>, &Cause)> {
+        self.causes().map(|(position, cause)| (&self.vertex(position).node, cause))
+    }
+
+    /// Whether an object is among those that are on their way out.
+    pub(crate) fn contains(&self, target: &Target) -> bool {
+        self.positions.contains_key(&(target.context.clone(), target.reference()))
     }
 
     pub(crate) fn add_cause(&mut self, position: usize, cause: Cause) {

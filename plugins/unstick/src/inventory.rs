@@ -1,9 +1,9 @@
 //! An Application's live resources, and what its cascade will do to each.
 
-use argo_insight::destination;
+use argo_insight::{LiveResource, LiveResources};
 use argo_model::application::{ManagedResource, SyncStatus};
-use argo_model::{Application, KindView, Object, ObjectRef, kinds, names};
-use argo_snapshot::{Gap, Read, ReadExt};
+use argo_model::{Application, KindView, ObjectRef, kinds, names};
+use argo_snapshot::{Gap, Read};
 
 use crate::case::Case;
 use crate::node::Node;
@@ -29,40 +29,18 @@ pub(crate) struct Inventory<'a> {
 impl<'a> Inventory<'a> {
     /// Reads it. The only gap returned is a pending one.
     pub(crate) fn of(case: &Case<'a>, app: &'a Application) -> Read<Self> {
-        let mut inventory = Self::default();
-        let cluster = destination(case.snapshot, app);
-        let reads: Vec<_> = app
-            .status
-            .resources
-            .iter()
-            .map(|entry| {
-                let read = cluster.clone().and_then(|cluster| {
-                    let Some(kind) = cluster.kind(&entry.group, &entry.kind)? else { return Ok(None) };
-                    let object = cluster.get_as::<Object>(kind, &entry.namespace, &entry.name).or_empty()?;
-                    Ok(object.map(|object| Node::new(cluster, kind, &object.metadata)))
-                });
-                (entry, read)
-            })
-            .collect();
+        let resources = LiveResources::read(case.snapshot, app, &app.status.resources);
         let install = case.installs()?.for_app(app);
+        let LiveResources { found, unread: unchecked, gap } = resources?;
         let instance = app.instance_name(&install.home);
-        for (entry, read) in reads {
-            match read {
-                // Without argocd-cm the way of marking is unknown, and a resource is better listed than overlooked.
-                Ok(Some(node))
-                    if install.tracking.is_marked_by(&instance, &node.reference(), node.meta)
-                        || install.settings.is_none() =>
-                {
-                    inventory.live.push(Resource { is_spared: is_spared(app, &node), node, entry });
-                }
-                Ok(_) => {}
-                Err(gap) if gap.is_pending() => return Err(gap),
-                Err(gap) => {
-                    inventory.unchecked.push(entry.reference());
-                    inventory.gap = Some(gap);
-                }
-            }
-        }
+        let live = found.into_iter().filter_map(|LiveResource { cluster, entry, kind, meta }| {
+            let node = Node::new(cluster, kind, meta);
+            // Without argocd-cm the way of marking is unknown, and a resource is better listed than overlooked.
+            let is_its =
+                install.settings.is_none() || install.tracking.is_marked_by(&instance, &node.reference(), meta);
+            is_its.then(|| Resource { is_spared: is_spared(app, &node), node, entry })
+        });
+        let mut inventory = Self { live: live.collect(), unchecked, gap };
         let has_lost_track =
             app.status.sync.status == Some(SyncStatus::Unknown) && app.status.last_deployment().is_some();
         if app.status.resources.is_empty() && has_lost_track {

@@ -1,17 +1,21 @@
 //! Finds why a deletion is stuck, and frees it.
 //!
 //! [`start`] finds the terminating objects to begin at. [`graph`] asks the [`rules`] what holds each one, and follows
-//! every wait to its end. [`findings`] draws those chains, and [`planning`] turns their remedies into one plan.
+//! every wait to its end. [`findings`] reports those ends, [`planning`] turns their remedies into one plan, and
+//! [`progress`] judges what came of it.
 
 mod analysis;
 mod case;
+mod drawing;
 mod findings;
 mod graph;
 mod hold;
 mod inventory;
+mod lookup;
 mod node;
 mod planning;
 mod probe;
+mod progress;
 mod remedies;
 mod rules;
 mod start;
@@ -27,7 +31,7 @@ use crate::case::Options;
 /// The flags of `kubectl argo-unstick`.
 #[derive(clap::Args)]
 pub struct Unstick {
-    /// An Application's name, or KIND/NAME for anything else. Without it, everything that is stuck
+    /// Look at this Application, or at KIND/NAME [default: everything that is stuck]
     #[arg(value_name = "APP | KIND/NAME")]
     target: Option<String>,
     /// The name, when the kind is given as a word of its own
@@ -36,10 +40,10 @@ pub struct Unstick {
     /// Let --yes apply to everything that is stuck
     #[arg(long, conflicts_with = "target")]
     all: bool,
-    /// The project to move Applications to, when theirs is in the way
+    /// Move Applications to this project when theirs is in the way
     #[arg(long, value_name = "PROJECT")]
     to_project: Option<String>,
-    /// How long a running operator or hook may take before it counts as stuck
+    /// Count a running operator or hook as stuck after this long
     #[arg(long, value_name = "DURATION", default_value = format!("{:#}", Options::STUCK_AFTER))]
     stuck_after: SignedDuration,
     #[command(flatten)]
@@ -50,9 +54,9 @@ impl Plugin for Unstick {
     const NAME: &str = "unstick";
     const ABOUT: &str = "Find why something hangs in Terminating, and free it with the least damage";
     const EXAMPLES: &[(&str, &str)] = &[
-        ("Everything that is stuck, in every namespace", ""),
-        ("Why will this Application not go? Shows a plan, and asks", "shop"),
-        ("The same for any other kind", "namespace/shop"),
+        ("List everything that is stuck, in every namespace", ""),
+        ("See why an Application will not go, and get a plan to free it", "shop"),
+        ("Do the same for any other kind", "namespace/shop"),
         ("Free the namespace of a deleted Argo CD, and keep every workload", "namespace/argocd --allow orphan --yes"),
     ];
     const CODES: &str = include_str!("../../../docs/codes/unstick.md");

@@ -5,7 +5,7 @@ use std::fmt;
 use argo_model::text::{self, shell_quote};
 use argo_model::{Kind, KindView, Meta, ObjectRef, SignedDuration, View, kinds};
 use argo_plan::Target;
-use argo_snapshot::{Read, Snapshot};
+use argo_snapshot::{Gap, Read, Snapshot};
 
 /// Kubernetes' and Argo CD's own controllers act within seconds, so longer than this is no longer "about to".
 const PROMPTLY: SignedDuration = SignedDuration::from_mins(2);
@@ -68,6 +68,13 @@ impl<'a> Node<'a> {
     /// Whether a built-in controller may simply not have got to it yet.
     pub(crate) fn is_fresh(&self) -> bool {
         self.age() < PROMPTLY
+    }
+
+    /// Argo CD's kinds are judged against the current cluster's Argo CD, so those of another need a run of their own.
+    pub(crate) fn require_current_cluster(&self) -> Read<()> {
+        let Some(context) = self.cluster.context() else { return Ok(()) };
+        let command = format!("kubectl argo-unstick {} --context {}", self.as_arguments(), shell_quote(context));
+        Err(Gap::failed(format_args!("it belongs to another Argo CD; run `{command}`")))
     }
 
     /// A kubectl command on this object, in its cluster.

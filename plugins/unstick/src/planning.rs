@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use argo_insight::{Parent, Revert};
 use argo_model::{Application, kinds};
-use argo_plan::{Action, Plan, Step, Target};
+use argo_plan::{Action, Plan, Step, Target, Undo};
 use argo_report::{Diagnosis, Fix};
 use argo_snapshot::{Read, ReadExt};
 
@@ -14,6 +14,7 @@ use crate::hold::Cause;
 use crate::inventory::Inventory;
 use crate::node::Node;
 use crate::probe::{self, Admission, Attempt};
+use crate::remedies::suspension;
 use crate::rules::webhook::{self, Outage};
 
 /// The plan for the causes that `is_wanted` picks. A dead webhook in its way is added to the graph as a cause.
@@ -23,20 +24,22 @@ pub(crate) fn plan<'a>(
     is_wanted: impl Fn(&Node<'_>, &Cause) -> bool,
     diagnosis: &mut Diagnosis,
 ) -> Plan {
-    let (mut plan, mut resumed, mut owners) = (Plan::default(), BTreeSet::new(), Vec::new());
-    let mut planned = HashSet::new();
-    for (position, cause) in graph.causes().filter(|(position, cause)| is_wanted(&graph.vertex(*position).node, cause))
-    {
-        let Some(remedy) = &cause.remedy else { continue };
-        for step in remedy.steps.iter().filter(|step| planned.insert((step.target.clone(), step.summary.clone()))) {
-            plan.push(step.clone());
-            owners.push(position);
-        }
+    let (mut proposals, mut resumed, mut planned) = (Vec::new(), BTreeSet::new(), HashSet::new());
+    for (position, cause) in graph.causes() {
+        let Some(remedy) = cause.remedy.as_ref().filter(|_| is_wanted(&graph.vertex(position).node, cause)) else {
+            continue;
+        };
+        let new = remedy.steps.iter().filter(|step| planned.insert((&step.target, &step.summary)));
+        proposals.extend(new.map(|step| (position, final_if_doomed(graph, step.clone()))));
         resumed.extend(
             graph.with_waiters([position]).into_iter().filter(|&victim| victim != position || remedy.resumes_cascade),
         );
     }
-    for (position, outage) in try_admission(case, &mut plan, &owners, diagnosis) {
+    let Obstacles { outages, refusals } = try_admission(case, &proposals, diagnosis);
+    let steps = proposals.into_iter().map(|(_, step)| step);
+    let steps = suspension::around(outages.iter().flat_map(|(_, outage)| &outage.dead), steps);
+    let mut plan = Plan { steps, refusals, ..Plan::default() };
+    for (position, outage) in outages {
         let (vertex, cause) = (graph.vertex(position), outage.cause(&graph.vertex(position).node));
         if vertex.causes.iter().all(|known| known.shared_by != cause.shared_by) {
             graph.add_cause(position, cause);
@@ -58,6 +61,15 @@ pub(crate) fn plan<'a>(
     plan
 }
 
+/// A change to an object that is on its way out goes with that object, so there will be nothing to undo.
+fn final_if_doomed(graph: &Graph<'_>, step: Step) -> Step {
+    if step.undo == Undo::Automatic && graph.contains(&step.target) {
+        step.undo(Undo::Impossible("a deletion cannot be cancelled".into()))
+    } else {
+        step
+    }
+}
+
 fn ends_cascade(step: &Step) -> bool {
     matches!(&step.action, Action::RemoveFinalizer(finalizer) if argo_model::names::is_cascade_finalizer(finalizer))
 }
@@ -70,49 +82,50 @@ fn resume(case: &Case<'_>, node: &Node<'_>) -> Read<Option<Step>> {
     Ok(Some(Step::refresh(node.target()).at_stake(doomed)))
 }
 
-/// Dry-runs one write for each kind and namespace. Sets a dead webhook aside around the plan, and refuses on a denial.
-fn try_admission(
-    case: &Case<'_>,
-    plan: &mut Plan,
-    owners: &[usize],
-    diagnosis: &mut Diagnosis,
-) -> Vec<(usize, Outage)> {
-    let (mut verdicts, mut outages) = (HashMap::new(), Vec::new());
-    let mut refusals = Vec::new();
-    for (step, &position) in plan.steps.iter().zip(owners) {
+/// What admission puts in a plan's way.
+#[derive(Default)]
+struct Obstacles {
+    /// Each with the position of the object whose remedy it blocks.
+    outages: Vec<(usize, Outage)>,
+    refusals: Vec<Fix>,
+}
+
+/// Dry-runs one write of each sort, for each kind and namespace. Each step comes with the position that it frees.
+fn try_admission(case: &Case<'_>, proposals: &[(usize, Step)], diagnosis: &mut Diagnosis) -> Obstacles {
+    let (mut obstacles, mut tried) = (Obstacles::default(), HashMap::new());
+    for (position, step) in proposals {
         let Target { kind, namespace, context, .. } = &step.target;
-        let attempt = match &step.action {
-            Action::RemoveFinalizer(finalizer) => Attempt::RemoveFinalizer(finalizer.clone()),
-            Action::Delete(_) => Attempt::Delete,
-            Action::Patch(_) if !webhook::is_configuration(kind) => Attempt::Update,
-            _ => continue,
-        };
-        let cluster = case.cluster(context.as_deref());
-        let verdict = verdicts.entry((kind, namespace, context, step.action.name())).or_insert_with(|| {
-            let verdict = diagnosis
-                .attempt("Whether admission would accept the plan", probe::dry_run(cluster, &step.target, attempt))?;
-            match verdict {
-                Admission::Accepted => None,
-                Admission::Denied(message) => {
-                    let object = step.target.reference();
-                    refusals.push(Fix::new(format!(
-                        "Admission refuses changes to {object}; its policy must allow them first: {message}"
-                    )));
-                    None
-                }
-                Admission::WebhookDown { webhook, message } => diagnosis
-                    .attempt(format!("The webhook {webhook}"), Outage::find(cluster, kind, webhook, message))
-                    .or_else(|| {
-                        refusals.push(Fix::new(format!("A webhook is in the way, and cannot be set aside: {message}")));
-                        None
-                    }),
-            }
+        let outage = tried.entry((kind, namespace, context, step.action.name())).or_insert_with(|| {
+            try_step(case, step, diagnosis).unwrap_or_else(|refusal| {
+                obstacles.refusals.push(Fix::new(refusal));
+                None
+            })
         });
-        outages.extend(verdict.clone().map(|outage| (position, outage)));
+        obstacles.outages.extend(outage.clone().map(|outage| (*position, outage)));
     }
-    plan.refusals = refusals;
-    plan.steps = webhook::around(outages.iter().map(|(_, outage)| outage), std::mem::take(&mut plan.steps));
-    outages
+    obstacles
+}
+
+/// The dead webhooks that a step has to get past, or else why it cannot run at all.
+fn try_step(case: &Case<'_>, step: &Step, diagnosis: &mut Diagnosis) -> Result<Option<Outage>, String> {
+    let attempt = match &step.action {
+        Action::RemoveFinalizer(finalizer) => Attempt::RemoveFinalizer(finalizer.clone()),
+        Action::Delete(_) => Attempt::Delete,
+        Action::Patch(_) if !webhook::is_configuration(&step.target.kind) => Attempt::Update,
+        _ => return Ok(None),
+    };
+    let (target, cluster) = (&step.target, case.cluster(step.target.context.as_deref()));
+    match diagnosis.attempt("Whether admission would accept the plan", probe::dry_run(cluster, target, attempt)) {
+        None | Some(Admission::Accepted) => Ok(None),
+        Some(Admission::Denied(message)) => Err(format!(
+            "Admission refuses changes to {}; its policy must allow them first: {message}",
+            target.reference()
+        )),
+        Some(Admission::WebhookDown { webhook, message }) => diagnosis
+            .attempt(format!("The webhook {webhook}"), Outage::find(cluster, &target.kind, webhook, message))
+            .map(Some)
+            .ok_or_else(|| format!("A webhook is in the way, and cannot be set aside: {message}")),
+    }
 }
 
 /// Says so if a parent will bring back an Application as soon as it has gone.

@@ -1,25 +1,40 @@
-//! Where the walk begins: the object that was named, or everything that is terminating.
+//! Where the walk begins: at the object that was named, or at everything that is terminating.
 
-use anyhow::{anyhow, bail};
-use argo_insight::{DEFAULT_HOME, home_namespace};
-use argo_model::text::{self, shell_quote};
-use argo_model::{Application, Kind, Object, kinds};
-use argo_snapshot::{Cause, Gap, Mode, Read, ReadExt, Scope, Snapshot};
+use argo_model::{Application, kinds, text};
+use argo_report::{Block, Diagnosis, Fix, Section};
+use argo_snapshot::{Gap, Read, Snapshot};
 
+use crate::case::Case;
+use crate::inventory::Inventory;
+use crate::lookup;
 use crate::node::Node;
 use crate::sweep::{self, Swept};
 
-/// Kinds that are recognised without discovery. Argo CD's win over namesakes in other groups.
-const SHORTCUTS: [(&Kind, &[&str]); 5] = [
-    (&kinds::APPLICATION, &["app", "apps"]),
-    (&kinds::APPLICATION_SET, &["appset", "appsets"]),
-    (&kinds::APP_PROJECT, &["appproj", "appprojs"]),
-    (&kinds::NAMESPACE, &["ns"]),
-    (&kinds::CRD, &["crd", "crds"]),
-];
+/// The starts of a survey. Sets the all-clear for when there are none.
+pub(crate) fn everywhere<'a>(snapshot: Snapshot<'a>, diagnosis: &mut Diagnosis) -> Read<Vec<Node<'a>>> {
+    let Swept { nodes, unseen } = survey(snapshot)?;
+    unseen.iter().for_each(|gap| diagnosis.skip("Some kinds", gap));
+    let hints = snapshot.hints();
+    let place = hints.namespace.as_ref().map_or("any namespace".to_owned(), |name| format!("namespace {name}"));
+    let labels = hints.selector.as_ref().map(|selector| format!(" with the labels {selector}")).unwrap_or_default();
+    diagnosis.all_clear = format!("Nothing{labels} is being deleted in {place}.");
+    Ok(nodes)
+}
+
+/// The starts for `APP` or `KIND/NAME`. Sets the all-clear for when there are none.
+pub(crate) fn at<'a>(case: &Case<'a>, argument: &str, diagnosis: &mut Diagnosis) -> anyhow::Result<Vec<Node<'a>>> {
+    let node = lookup::named(case.snapshot, argument)?;
+    diagnosis.all_clear = format!("{node} is not being deleted.");
+    if node.meta.is_terminating() {
+        return Ok(vec![node]);
+    }
+    let (namesakes, resources) = (terminating_namesakes(&node), terminating_resources(case, &node, diagnosis));
+    diagnosis.sections.extend(namesakes?);
+    Ok(resources?)
+}
 
 /// Everything terminating within `-n` and `-l`.
-pub(crate) fn survey(snapshot: Snapshot<'_>) -> Read<Swept<'_>> {
+fn survey(snapshot: Snapshot<'_>) -> Read<Swept<'_>> {
     let scope = snapshot.hints().scope();
     let own = scope
         .namespace
@@ -34,100 +49,27 @@ pub(crate) fn survey(snapshot: Snapshot<'_>) -> Read<Swept<'_>> {
     Ok(swept)
 }
 
-/// The object that `APP` or `KIND/NAME` means.
-pub(crate) fn named<'a>(snapshot: Snapshot<'a>, argument: &str) -> anyhow::Result<Node<'a>> {
-    let (kind, name) = match argument.split_once('/') {
-        None => (kinds::APPLICATION, argument),
-        Some((word, name)) if word.is_empty() || name.is_empty() || name.contains('/') => {
-            bail!("`{argument}` is not of the form APP or KIND/NAME")
-        }
-        Some((word, name)) => (kind_called(snapshot, word, name)?, name),
-    };
-    let is_argocd_kind = kind.group == kinds::APPLICATION.group;
-    let namespace = match &snapshot.hints().namespace {
-        Some(namespace) => namespace.clone(),
-        None if is_argocd_kind => {
-            // Argo CD is most often here, so asking while it is being looked for saves a round.
-            let home = home_namespace(snapshot);
-            if home.as_ref().is_err_and(Gap::is_pending) {
-                let _ = find(snapshot, &kind, DEFAULT_HOME, name);
-            }
-            home?
-        }
-        None => snapshot.connection().namespace.clone(),
-    };
-    let is_guess = snapshot.hints().namespace.is_none() && kind.namespaced;
-    match find(snapshot, &kind, &namespace, name) {
-        Ok(Some(node)) => Ok(node),
-        // Files have no context to take a namespace from.
-        Ok(None) => match namesakes(snapshot, &kind, name)? {
-            [only] if is_guess && snapshot.mode() == Mode::Files => Ok(Node::new(snapshot, &kind, &only.metadata)),
-            _ => Err(not_found(snapshot, &kind, &namespace, name)?),
-        },
-        // A tenant who may not look in Argo CD's namespace means their own.
-        Err(gap) if gap.cause == Cause::Forbidden && is_guess => {
-            Ok(find(snapshot, &kind, &snapshot.connection().namespace, name).if_readable()?.flatten().ok_or(gap)?)
-        }
-        Err(gap) => Err(gap.into()),
+/// A live Application can still be held up by a resource that it has pruned.
+fn terminating_resources<'a>(case: &Case<'a>, node: &Node<'a>, diagnosis: &mut Diagnosis) -> Read<Vec<Node<'a>>> {
+    let app = if node.is(&kinds::APPLICATION) { node.view::<Application>()? } else { None };
+    let Some(app) = app else { return Ok(Vec::new()) };
+    let Inventory { live, gap, .. } = Inventory::of(case, app)?;
+    if let Some(gap) = gap {
+        diagnosis.skip(format!("The resources of {node}"), &gap.optional());
     }
+    Ok(live.into_iter().map(|resource| resource.node).filter(|node| node.meta.is_terminating()).collect())
 }
 
-/// One object. An Application is read whole at once, since its rules will want that anyway.
-pub(crate) fn find<'a>(cluster: Snapshot<'a>, kind: &Kind, namespace: &str, name: &str) -> Read<Option<Node<'a>>> {
-    if *kind == kinds::APPLICATION {
-        return Ok(cluster.get::<Application>(namespace, name)?.map(|app| Node::of(cluster, app)));
+/// Without `-n` the namespace was only assumed, and the user may well mean a stray copy of the object.
+fn terminating_namesakes(node: &Node<'_>) -> Read<Option<Section>> {
+    if node.cluster.hints().namespace.is_some() || !node.kind.namespaced {
+        return Ok(None);
     }
-    Ok(cluster.get_as::<Object>(kind, namespace, name)?.map(|object| Node::new(cluster, kind, &object.metadata)))
-}
-
-fn kind_called(snapshot: Snapshot<'_>, word: &str, name: &str) -> anyhow::Result<Kind> {
-    let lower = word.to_lowercase();
-    let is_meant = |(kind, aliases): &&(&Kind, &[&str])| {
-        let word = lower.strip_suffix(&format!(".{}", kind.group)).unwrap_or(&lower);
-        aliases.contains(&word) || kind.plural == word || kind.kind.eq_ignore_ascii_case(word)
-    };
-    if let Some((kind, _)) = SHORTCUTS.iter().find(is_meant) {
-        return Ok((*kind).clone());
-    }
-    let discovery = snapshot.discovery()?;
-    if let Some(kind) = discovery.named(word).first() {
-        return Ok((*kind).clone());
-    }
-    if snapshot.get::<Application>(word, name).if_readable()?.flatten().is_some() {
-        bail!(
-            "`{word}` is not a kind; for the Application in that namespace, say `{} -n {}`",
-            shell_quote(name),
-            shell_quote(word)
-        );
-    }
-    let spellings: Vec<String> = discovery.stored().map(|kind| kind.kind.to_lowercase()).collect();
-    match text::near_matches(word, spellings.iter().map(String::as_str)).as_slice() {
-        [] if snapshot.mode() == Mode::Files => bail!("the files hold no object of a kind called `{word}`"),
-        [] => bail!("this cluster has no kind called `{word}`; `kubectl api-resources` lists them"),
-        near => bail!("there is no kind called `{word}`; did you mean {}?", near.join(" or ")),
-    }
-}
-
-fn namesakes<'a>(snapshot: Snapshot<'a>, kind: &Kind, name: &str) -> Read<&'a [Object]> {
-    snapshot.list_as(kind, &Scope::all().named(name)).if_readable().map(Option::unwrap_or_default)
-}
-
-fn not_found(snapshot: Snapshot<'_>, kind: &Kind, namespace: &str, name: &str) -> Read<anyhow::Error> {
-    let neighbours = snapshot.list_as::<Object>(kind, &Scope::namespace(namespace)).if_readable();
-    let same_name = namesakes(snapshot, &kinds::NAMESPACE, name);
-    let (neighbours, same_name) = (neighbours?.unwrap_or_default(), same_name?);
-    let near = text::near_matches(name, neighbours.iter().map(|object| object.metadata.name.as_str()));
-    let elsewhere =
-        namesakes(snapshot, kind, name)?.iter().take(3).map(|object| Node::new(snapshot, kind, &object.metadata));
-    let terminating = same_name.iter().filter(|object| object.metadata.is_terminating());
-    let guesses: Vec<String> = elsewhere
-        .chain(terminating.map(|object| Node::new(snapshot, &kinds::NAMESPACE, &object.metadata)))
-        .map(|node| format!("`{}`", node.as_arguments()))
-        .chain(near.into_iter().map(|name| format!("`{name}`")))
-        .collect();
-    let object = kind.object(namespace, name);
-    Ok(match guesses.as_slice() {
-        [] => anyhow!("there is no {object}: it may have gone already. With no name, this lists all that is stuck"),
-        guesses => anyhow!("there is no {object}; did you mean {}?", guesses.join(" or ")),
-    })
+    let namesakes = lookup::namesakes(node.cluster, &node.kind, &node.meta.name)?;
+    let pointers = namesakes.iter().filter(|other| other.metadata.is_terminating()).take(3).map(|other| {
+        let other = Node::new(node.cluster, &node.kind, &other.metadata);
+        Fix::new(format!("{other} is being deleted.")).command(format!("kubectl argo-unstick {}", other.as_arguments()))
+    });
+    let pointers: Vec<_> = pointers.collect();
+    Ok((!pointers.is_empty()).then(|| Section::after("Of the same name").block(Block::Steps(pointers))))
 }

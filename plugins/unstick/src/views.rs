@@ -6,6 +6,8 @@ use argo_model::webhook::Webhook;
 use argo_model::{Condition, Kind, Meta, kinds, view};
 use serde::{Deserialize, Serialize};
 
+const ENDPOINT_SLICE: Kind = Kind::namespaced("discovery.k8s.io", "v1", "EndpointSlice", "endpointslices");
+
 macro_rules! views {
     ($($(#[$note:meta])* struct $name:ident { $($(#[$rename:meta])* $field:ident: $type:ty,)* })*) => {$(
         $(#[$note])*
@@ -34,6 +36,8 @@ objects! {
     /// A Deployment, StatefulSet or DaemonSet, as a candidate for the operator behind a finalizer.
     struct Operator { spec: OperatorSpec, status: OperatorStatus, }
     struct WebhookConfiguration { webhooks: Vec<Webhook>, }
+    struct Service { spec: ServiceSpec, }
+    struct EndpointSlice { endpoints: Vec<Endpoint>, }
 }
 
 view!(Namespace, "namespace", kinds::NAMESPACE);
@@ -43,6 +47,8 @@ view!(PodWithClaims, "pod-claims", kinds::POD);
 view!(Volume, "volume-claim", kinds::PERSISTENT_VOLUME);
 view!(Operator, "operator");
 view!(WebhookConfiguration, "webhook-backends");
+view!(Service, "service-type", kinds::SERVICE);
+view!(EndpointSlice, "endpoint-readiness", ENDPOINT_SLICE);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,6 +76,9 @@ views! {
     struct Containers { containers: Vec<Image>, }
     struct Image { image: String, }
     struct OperatorStatus { ready_replicas: i64, number_ready: i64, }
+    struct ServiceSpec { #[serde(rename = "type")] kind: String, }
+    struct Endpoint { conditions: EndpointConditions, }
+    struct EndpointConditions { ready: Option<bool>, }
 }
 
 impl Status {

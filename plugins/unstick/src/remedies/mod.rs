@@ -2,6 +2,7 @@
 
 mod project;
 mod release;
+pub(crate) mod suspension;
 
 use argo_model::names;
 use argo_plan::{Action, Change, Step, Undo, annotation_path};

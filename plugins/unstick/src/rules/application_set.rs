@@ -14,7 +14,7 @@ pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>>
     if !node.is(&kinds::APPLICATION_SET) || !node.meta.has_finalizer(names::RESOURCES_FINALIZER) {
         return Ok(Vec::new());
     }
-    super::require_current_cluster(node)?;
+    node.require_current_cluster()?;
     let namespace = &node.meta.namespace;
     let apps = case.snapshot.list_as::<Object>(&kinds::APPLICATION, &Scope::namespace(namespace));
     let installs = case.installs()?;

@@ -1,11 +1,11 @@
 //! No controller will come for one of Argo CD's own objects: it is not running, or does not look there.
 
 use argo_insight::{Basis, Install, Role};
-use argo_model::text::{self, shell_quote};
-use argo_model::{Application, Object, SignedDuration, Timestamp, kinds, names};
+use argo_model::{Application, Object, SignedDuration, Timestamp, kinds, names, text};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Mode, Read, ReadExt, Scope};
 
+use super::siblings;
 use crate::case::Case;
 use crate::hold::Cause;
 use crate::node::Node;
@@ -92,7 +92,7 @@ fn absence(case: &Case<'_>, node: &Node<'_>, install: &Install<'_>, role: Role, 
         return Ok(cause);
     };
     let command = if component.is_scaled_up() {
-        format!("kubectl argo-doctor --argocd-namespace {}", shell_quote(&install.home))
+        siblings::doctor(install)
     } else {
         format!("kubectl scale {} --replicas 1", component.reference.kubectl_arguments())
     };
@@ -118,7 +118,8 @@ pub(super) fn unwatched(case: &Case<'_>, node: &Node<'_>, evidence: Vec<String>)
     }
     let widen =
         || Ok(Fix::new(format!("Or have Argo CD watch the namespace. {}", pending_cascades(case, Some(namespace))?)));
-    Ok(cause.last_resort(case.shared_fix(&key, widen)?))
+    let others = siblings::other_strays(namespace);
+    Ok(cause.last_resort(case.shared_fix(&key, widen)?).last_resort(others))
 }
 
 fn own_finalizer<'a>(node: &Node<'a>) -> &'a str {

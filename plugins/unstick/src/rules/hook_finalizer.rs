@@ -4,10 +4,10 @@ use argo_insight::{Basis, Role};
 use argo_model::tracking::application_of;
 use argo_model::{Application, names};
 use argo_plan::{Risk, Step};
-use argo_report::{Code, Finding, Fix};
+use argo_report::{Code, Finding};
 use argo_snapshot::{Read, ReadExt};
 
-use super::controller;
+use super::{controller, siblings};
 use crate::case::Case;
 use crate::hold::{Cause, Hold, Remedy};
 use crate::node::Node;
@@ -31,9 +31,7 @@ pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>>
             }
             Some(_) => {
                 let mut cause = Cause::left_to(node, &format!("the running sync of {owner}"));
-                let explain =
-                    format!("kubectl argo-explain {}", argo_model::text::shell_quote(&owner.qualified_name()));
-                cause.finding.fixes = vec![Fix::new("See what that sync waits for.").command(explain)];
+                cause.finding.fixes = vec![siblings::explanation_of_sync(&owner)];
                 return Ok(cause.alone());
             }
         };

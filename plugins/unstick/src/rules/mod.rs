@@ -14,6 +14,7 @@ mod namespace;
 mod operator;
 mod pod;
 mod project;
+mod siblings;
 mod volume;
 pub(crate) mod webhook;
 
@@ -73,14 +74,4 @@ fn unexplained(node: &Node<'_>, gap: &Gap) -> Cause {
         (!node.meta.finalizers.is_empty()).then(|| format!("Its finalizers: {}.", node.meta.finalizers.join(", ")));
     cause.finding = cause.finding.likely().facts(held);
     cause
-}
-
-/// Argo CD's kinds are judged against the Argo CD of the current cluster, so those of another need a run of their own.
-fn require_current_cluster(node: &Node<'_>) -> Read<()> {
-    node.cluster.context().map_or(Ok(()), |context| {
-        Err(Gap::failed(format_args!(
-            "it belongs to another Argo CD; run `kubectl argo-unstick {} --context {context}`",
-            node.as_arguments()
-        )))
-    })
 }

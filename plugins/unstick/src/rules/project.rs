@@ -18,7 +18,7 @@ pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>>
     if !node.is(&kinds::APP_PROJECT) || !node.meta.has_finalizer(names::RESOURCES_FINALIZER) {
         return Ok(Vec::new());
     }
-    super::require_current_cluster(node)?;
+    node.require_current_cluster()?;
     let (project, installs) = (node.view::<AppProject>(), case.installs()?);
     let strip = || {
         Remedy::resuming(

@@ -1,36 +1,30 @@
 //! An admission webhook that does not answer, and so refuses every write that it is asked about.
 
-use std::collections::BTreeMap;
-
 use argo_cluster::Propagation;
-use argo_model::webhook::Webhook;
-use argo_model::{Kind, ObjectRef, kinds, text};
-use argo_plan::{Action, Change, Step, Target, Undo, annotation_path, label_path};
+use argo_model::webhook::{ServiceName, Webhook};
+use argo_model::{Kind, kinds, text};
+use argo_plan::{Action, Step, Target, Undo};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Gap, Read, ReadExt, Scope, Snapshot};
 
 use crate::hold::{Cause, Remedy};
 use crate::node::{Node, kubectl};
 use crate::probe::{self, Admission, Attempt};
-use crate::views::WebhookConfiguration;
+use crate::remedies::suspension::{Hooks, SUSPENDED};
+use crate::views::{EndpointSlice, Service, WebhookConfiguration};
 
 const WEBHOOK_UNAVAILABLE: Code = Code::error("webhook-unavailable");
 const WEBHOOK_LEFT_SUSPENDED: Code = Code::warning("webhook-left-suspended");
 
 const CONFIGURATIONS: [Kind; 2] = [kinds::MUTATING_WEBHOOKS, kinds::VALIDATING_WEBHOOKS];
-/// A label and an annotation that are written with the suspension, so that a run which was killed can be finished.
-/// The annotation lists the webhooks.
-const SUSPENDED: &str = "kubectl-argo/suspended";
 
-/// Webhooks of one configuration, by position and name.
-type Hooks = BTreeMap<usize, String>;
-
-/// A webhook that did not answer, with the others that would fail after it.
+/// A webhook that did not answer a dry run.
 #[derive(Clone)]
 pub(crate) struct Outage {
     finding: Finding,
     webhook: String,
-    affected: Vec<(Target, Hooks)>,
+    /// That one, and the others that would fail after it.
+    pub(crate) dead: Vec<Hooks>,
 }
 
 pub(crate) fn is_configuration(kind: &Kind) -> bool {
@@ -42,39 +36,47 @@ impl Outage {
     pub(crate) fn find(cluster: Snapshot<'_>, written: &Kind, name: &str, message: &str) -> Read<Self> {
         let configurations = configurations(cluster, &Scope::all())?;
         let blocks = |webhook: &Webhook| webhook.failure_policy != "Ignore" && webhook.covers(written);
-        let named = configurations.iter().find_map(|(kind, configuration)| {
-            let webhook = configuration.webhooks.iter().find(|webhook| webhook.name == name && blocks(webhook))?;
-            Some((kind.object("", &configuration.metadata.name), webhook))
-        });
-        let (object, dead) =
-            named.ok_or_else(|| Gap::failed(format_args!("no configuration holds the webhook {name}")))?;
-        // The API server names only the first to fail, and an operator usually has a mutating and a validating one.
-        let service = &dead.client_config.service;
-        let is_dead = |webhook: &Webhook| {
-            blocks(webhook) && (webhook.name == name || service.is_some() && webhook.client_config.service == *service)
+        let blocking = || {
+            let all = configurations
+                .iter()
+                .flat_map(|(target, one)| one.webhooks.iter().map(move |webhook| (target, webhook)));
+            all.filter(|(_, webhook)| blocks(webhook))
         };
-        let affected: Vec<_> = configurations
-            .iter()
-            .map(|(kind, configuration)| {
-                (Target::existing(kind, &configuration.metadata).at(cluster.context()), hooks(configuration, is_dead))
-            })
-            .filter(|(_, hooks)| !hooks.is_empty())
-            .collect();
+        let (target, named) = blocking()
+            .find(|(_, webhook)| webhook.name == name)
+            .ok_or_else(|| Gap::failed(format_args!("no configuration holds the webhook {name}")))?;
+
+        // The API server names only the first to fail, so the others are judged by their Services.
+        let service = named.client_config.service.as_ref();
+        let others = blocking().filter_map(|(_, webhook)| webhook.client_config.service.as_ref());
+        let unserved = unserved(cluster, others.filter(|other| Some(*other) != service))?;
+        let is_dead = |webhook: &Webhook| {
+            let is_down = |own| Some(own) == service || unserved.contains(&own);
+            blocks(webhook) && (webhook.name == name || webhook.client_config.service.as_ref().is_some_and(is_down))
+        };
+        let mut dead: Vec<_> =
+            configurations.iter().map(|(target, one)| Hooks::among(target.clone(), &one.webhooks, is_dead)).collect();
+        dead.retain(|hooks| !hooks.names.is_empty());
+
+        let behind = unserved.iter().map(|ServiceName { namespace, name }| {
+            format!("A webhook on Service {namespace}/{name} would fail next: nothing is ready behind it.")
+        });
         let backend =
-            service.as_ref().map(|service| format!(" It is served by Service {}/{}.", service.namespace, service.name));
+            service.map(|service| format!(" It is served by Service {}/{}.", service.namespace, service.name));
         let summary =
             format!("The webhook {name} does not answer, so the API server refuses changes to {}.", written.resource());
-        let finding = Finding::new(WEBHOOK_UNAVAILABLE, object, summary)
+        let finding = Finding::new(WEBHOOK_UNAVAILABLE, target.reference(), summary)
             .evidence(format!("A dry run fails: {message}"))
-            .related(affected.iter().map(|(target, _)| target.reference()))
+            .facts(behind)
+            .related(dead.iter().map(|hooks| hooks.configuration.reference()))
             .fix(Fix::new(format!(
                 "If its operator should be running, bring that back.{}",
                 backend.unwrap_or_default()
             )));
-        Ok(Self { finding, webhook: name.to_owned(), affected })
+        Ok(Self { finding, webhook: name.to_owned(), dead })
     }
 
-    /// The cause, where the webhook stands in the way of another remedy. [`around`] adds the steps.
+    /// The cause, where the webhook stands in the way of another remedy.
     pub(crate) fn cause(&self, blocked: &Node<'_>) -> Cause {
         let set_aside = Fix::new("The plan sets it aside for its own changes, and then puts it back. It stays broken.");
         let remove = Fix::new("If its operator was uninstalled for good, delete the configuration.")
@@ -120,73 +122,50 @@ pub(crate) fn freezing(node: &Node<'_>) -> Read<Option<Cause>> {
     }
 }
 
-/// Wraps steps so that they run with the dead webhooks set aside.
-pub(crate) fn around<'o>(outages: impl Iterator<Item = &'o Outage>, steps: Vec<Step>) -> Vec<Step> {
-    let mut all: BTreeMap<(Option<String>, ObjectRef), (Target, Hooks)> = BTreeMap::new();
-    for (target, hooks) in outages.flat_map(|outage| &outage.affected) {
-        all.entry((target.context.clone(), target.reference()))
-            .or_insert_with(|| (target.clone(), Hooks::new()))
-            .1
-            .extend(hooks.clone());
-    }
-    let suspensions = all.values().map(|(target, hooks)| suspend(target, hooks));
-    suspensions.chain(steps).chain(all.values().map(|(target, hooks)| restore(target, hooks))).collect()
-}
-
 /// Webhooks that an interrupted run set aside and never put back, each with the step that does.
 pub(crate) fn left_suspended(cluster: Snapshot<'_>) -> Read<Vec<(Finding, Step)>> {
     let marked = configurations(cluster, &Scope::all().labelled(SUSPENDED)).if_readable()?.unwrap_or_default();
-    let found = marked.into_iter().map(|(kind, configuration)| {
-        let hooks = hooks(configuration, |webhook| configuration.metadata.has_option(SUSPENDED, &webhook.name));
-        let target = Target::existing(&kind, &configuration.metadata).at(cluster.context());
+    let found = marked.into_iter().map(|(target, WebhookConfiguration { metadata, webhooks })| {
+        let object = target.reference();
+        let hooks = Hooks::among(target, webhooks, |webhook| metadata.has_option(SUSPENDED, &webhook.name));
         let summary = format!(
             "An interrupted run left {} set aside, so writes pass unchecked while it is down.",
-            text::list(hooks.values(), 3)
+            text::list(hooks.names.values(), 3)
         );
-        let command = format!("kubectl argo-unstick {} --yes", target.reference().kubectl_arguments());
-        let finding = Finding::new(WEBHOOK_LEFT_SUSPENDED, target.reference(), summary)
-            .fix(Fix::new("Put it back.").command(command));
-        (finding, restore(&target, &hooks))
+        let fix =
+            Fix::new("Put it back.").command(format!("kubectl argo-unstick {} --yes", object.kubectl_arguments()));
+        (Finding::new(WEBHOOK_LEFT_SUSPENDED, object, summary).fix(fix), hooks.restore())
     });
     Ok(found.collect())
 }
 
-fn suspend(target: &Target, hooks: &Hooks) -> Step {
-    let list = hooks.values().map(String::as_str).collect::<Vec<_>>().join(",");
-    let marks = [Change::put(label_path(SUSPENDED), "true"), Change::put(annotation_path(SUSPENDED), list)];
-    let summary =
-        format!("Set failurePolicy to Ignore for {} in {}", text::list(hooks.values(), 3), target.reference());
-    Step::patch(summary, target.clone(), policy(hooks, "Fail", "Ignore").chain(marks))
-        .at_stake(["for a moment, other writes pass it unchecked too".to_owned()])
-}
-
-fn restore(target: &Target, hooks: &Hooks) -> Step {
-    let marks = [Change::clear(label_path(SUSPENDED)), Change::clear(annotation_path(SUSPENDED))];
-    let summary = format!("Set failurePolicy back to Fail in {}", target.reference());
-    Step::patch(summary, target.clone(), policy(hooks, "Ignore", "Fail").chain(marks))
-        .always()
-        .if_present()
-        .undo(Undo::Nothing)
-}
-
-fn policy(hooks: &Hooks, from: &'static str, to: &'static str) -> impl Iterator<Item = Change> {
-    hooks.iter().flat_map(move |(index, name)| {
-        [
-            Change::expect(format!("/webhooks/{index}/name"), &**name),
-            Change::replace(format!("/webhooks/{index}/failurePolicy"), from, to),
-        ]
-    })
-}
-
-fn configurations<'a>(cluster: Snapshot<'a>, scope: &Scope) -> Read<Vec<(Kind, &'a WebhookConfiguration)>> {
+fn configurations<'a>(cluster: Snapshot<'a>, scope: &Scope) -> Read<Vec<(Target, &'a WebhookConfiguration)>> {
     let mut all = Vec::new();
     for (listed, kind) in CONFIGURATIONS.map(|kind| (cluster.list_as::<WebhookConfiguration>(&kind, scope), kind)) {
-        all.extend(listed?.iter().map(|configuration| (kind.clone(), configuration)));
+        all.extend(listed?.iter().map(|one| (Target::existing(&kind, &one.metadata).at(cluster.context()), one)));
     }
     Ok(all)
 }
 
-fn hooks(configuration: &WebhookConfiguration, is_wanted: impl Fn(&Webhook) -> bool) -> Hooks {
-    let wanted = configuration.webhooks.iter().enumerate().filter(|(_, webhook)| is_wanted(webhook));
-    wanted.map(|(index, webhook)| (index, webhook.name.clone())).collect()
+/// Those of some Services that are known to have nothing behind them, each once.
+fn unserved<'s>(cluster: Snapshot<'_>, services: impl Iterator<Item = &'s ServiceName>) -> Read<Vec<&'s ServiceName>> {
+    let reads: Vec<_> = services.map(|service| (service, is_served(cluster, service).if_readable())).collect();
+    let mut unserved = Vec::new();
+    for (service, is_served) in reads {
+        if is_served? == Some(false) && !unserved.contains(&service) {
+            unserved.push(service);
+        }
+    }
+    Ok(unserved)
+}
+
+fn is_served(cluster: Snapshot<'_>, ServiceName { namespace, name }: &ServiceName) -> Read<bool> {
+    let Some(service) = cluster.get::<Service>(namespace, name)? else { return Ok(false) };
+    if service.spec.kind == "ExternalName" {
+        return Ok(true);
+    }
+    let labels = format!("kubernetes.io/service-name={name}").parse().map_err(Gap::failed)?;
+    let own = Scope { labels: Some(labels), ..Scope::namespace(namespace) };
+    let mut endpoints = cluster.list::<EndpointSlice>(&own)?.iter().flat_map(|slice| &slice.endpoints);
+    Ok(endpoints.any(|endpoint| endpoint.conditions.ready != Some(false)))
 }

@@ -5,7 +5,7 @@ use argo_model::names;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Gap, Read, ReadExt};
 
-use super::Deletion;
+use super::deletion::Deletion;
 use crate::hold::{Cause, Hold};
 use crate::node::Node;
 use crate::rules::controller;

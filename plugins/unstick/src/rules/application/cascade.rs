@@ -5,7 +5,8 @@ use argo_plan::{Change, Risk, Step, annotation_path};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
-use super::Deletion;
+use super::deletion::Deletion;
+use super::stalled;
 use crate::hold::{self, Cause, Hold, Remedy};
 use crate::inventory::Inventory;
 use crate::node::Node;
@@ -41,7 +42,7 @@ pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
     match inventory.gap {
         Some(gap) if holds.is_empty() => Err(gap),
         // The later stages are not reached while this finalizer is there.
-        _ if holds.is_empty() => super::unexplained(deletion),
+        _ if holds.is_empty() => stalled::check(deletion),
         _ => Ok(holds),
     }
 }

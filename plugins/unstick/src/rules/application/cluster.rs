@@ -8,7 +8,7 @@ use argo_plan::{Risk, Step};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
 
-use super::Deletion;
+use super::deletion::Deletion;
 use crate::hold::{Cause, DELETION_STALLED, Hold, Remedy};
 
 const CLUSTER_UNREACHABLE: Code = Code::error("cluster-unreachable");

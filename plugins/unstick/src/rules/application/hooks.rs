@@ -8,7 +8,8 @@ use argo_plan::{Action, Change, Risk, Step, Undo};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt, Scope};
 
-use super::Deletion;
+use super::deletion::Deletion;
+use super::stalled;
 use crate::hold::{self, Cause, Hold, Remedy};
 use crate::inventory::Inventory;
 use crate::node::Node;
@@ -75,7 +76,7 @@ fn running<'a>(deletion: &Deletion<'_, 'a>, phase: &Phase) -> Read<Vec<Hold<'a>>
         let status = status?.map(|hook| &hook.status).filter(|status| !has_finished(hook, status));
         holds.extend(status.map(|status| unfinished(deletion, phase, hook, status).into()));
     }
-    if holds.is_empty() { super::unexplained(deletion) } else { Ok(holds) }
+    if holds.is_empty() { stalled::check(deletion) } else { Ok(holds) }
 }
 
 /// The status lags behind a hook that has just been created, so the destination's Jobs are looked through as well.

@@ -6,8 +6,9 @@ use argo_plan::Step;
 use argo_report::{Code, Finding};
 use argo_snapshot::Read;
 
-use super::Deletion;
+use super::deletion::Deletion;
 use crate::hold::{Cause, Hold, Remedy};
+use crate::rules::siblings;
 
 const OPERATION_RUNNING: Code = Code::error("operation-running");
 
@@ -29,7 +30,8 @@ pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
     let finding = Finding::new(OPERATION_RUNNING, node.reference(), summary)
         .facts((!state.message.is_empty()).then(|| format!("The sync says: {}", state.message)))
         .facts(running_for.map(|time| format!("It has run for {time}, and by default a sync has no time limit.")))
-        .related(hooks.iter().cloned());
+        .related(hooks.iter().cloned())
+        .fix(siblings::explanation_of_sync(&node.reference()));
     let step = Step::terminate_operation(node.target())
         .at_stake(hooks.iter().map(|hook| format!("the running hook {hook} is deleted")));
     let remedy = Remedy::resuming("Terminate the sync. A running hook is stopped, and the deletion then runs.", [step]);

@@ -6,7 +6,7 @@ use argo_model::{AppProject, KindView};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
 
-use super::Deletion;
+use super::deletion::Deletion;
 use crate::hold::{Cause, Hold};
 use crate::remedies::move_terminating_app;
 

@@ -1,0 +1,27 @@
+//! No stage is seen to fail, yet the Application is still there.
+
+use argo_report::Finding;
+use argo_snapshot::Read;
+
+use super::deletion::Deletion;
+use crate::hold::{Cause, DELETION_STALLED, Hold, Remedy};
+use crate::rules::{controller, siblings};
+
+pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
+    let Deletion { case, node, install, .. } = deletion;
+    if let Some(cause) = controller::silent(case, node, install)? {
+        return deletion.released(cause, None);
+    }
+    let retry = Remedy::resuming("Have the controller try again.", []);
+    let Some(error) = deletion.error() else {
+        let cause = Cause::left_to(node, "Argo CD's controller");
+        let overdue = |cause: Cause| cause.remedy(retry).last_resort(siblings::examination(install));
+        return Ok(if node.is_fresh() { cause } else { overdue(cause) }.alone());
+    };
+    let summary = format!("Argo CD's last attempt to delete {node} failed, and it has not tried again with success.");
+    let finding = Finding::new(DELETION_STALLED, node.reference(), summary)
+        .likely()
+        .evidence(format!("DeletionError: {}", error.message))
+        .evidence("That error may be out of date: no check of its usual causes bears it out.");
+    Ok(Cause::new(finding, "its last attempt failed").remedy(retry).alone())
+}
