@@ -1,4 +1,4 @@
-complete -c kubectl-argo_strays -l kind -d 'Only objects of this kind' -r -f -a "application\t''
+complete -c kubectl-argo_strays -l kind -d 'Look only at objects of this kind' -r -f -a "application\t''
 applicationset\t''
 appproject\t''"
 complete -c kubectl-argo_strays -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r

@@ -21,7 +21,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_strays' -ScriptBlo
 
     $completions = @(switch ($command) {
         'kubectl-argo_strays' {
-            [CompletionResult]::new('--kind', '--kind', [CompletionResultType]::ParameterName, 'Only objects of this kind')
+            [CompletionResult]::new('--kind', '--kind', [CompletionResultType]::ParameterName, 'Look only at objects of this kind')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show the plan and change nothing, whatever else is given')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Also apply steps with this risk; repeatable')
             [CompletionResult]::new('--undo', '--undo', [CompletionResultType]::ParameterName, 'Reverse what an earlier run changed')

@@ -98,6 +98,22 @@ fn only_fixes_that_would_work_are_offered() {
 }
 
 #[test]
+fn a_pending_deletion_goes_to_unstick_and_no_fix_hides_what_it_would_delete() {
+    let report = read("deleting").assert_never_says("Auto-sync then").assert_never_says("no-owner");
+    for (code, app, namespace) in [
+        ("project-missing", "no-project", "argocd"),
+        ("source-namespace-denied", "denied", "team-red"),
+        ("reconcile-skipped", "paused", "argocd"),
+        ("namespace-not-watched", "unwatched", "lost"),
+    ] {
+        let fixes = &report.finding(code)["fixes"];
+        assert_eq!(fixes[0]["command"], format!("kubectl argo-unstick {app} -n {namespace}"));
+        let revival = fixes[1]["summary"].as_str().unwrap().to_lowercase();
+        assert!(revival.contains(&format!("deletes the workload of {app}")), "{revival}");
+    }
+}
+
+#[test]
 fn a_name_does_not_hide_a_missing_parent() {
     let report = STRAYS.offline("orphan -f tests/strays/fixtures/install.yaml -f tests/strays/fixtures/owners.yaml");
     assert_eq!(report.json().findings(), ["parent-missing Application/orphan"]);

@@ -1,5 +1,6 @@
 //! Finds the Applications, ApplicationSets and AppProjects that nothing watches or owns, and brings them home.
 
+mod advice;
 mod difference;
 mod held;
 mod portrait;
@@ -20,7 +21,7 @@ use crate::selection::{ArgoKind, Question};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("job").args(["move_home", "remove"]).conflicts_with("undo"))]
 pub struct Strays {
-    /// Only this one: NAME in any namespace, or NAMESPACE/NAME
+    /// Look only at this one: NAME in any namespace, or NAMESPACE/NAME
     #[arg(value_name = "APP")]
     app: Option<String>,
     /// Recreate it where it is watched, without touching its workload
@@ -32,7 +33,7 @@ pub struct Strays {
     /// Move or remove everything that no Argo CD looks at
     #[arg(long, requires = "job", conflicts_with = "app")]
     all: bool,
-    /// Only objects of this kind
+    /// Look only at objects of this kind
     #[arg(long, value_enum, ignore_case = true)]
     kind: Option<ArgoKind>,
     /// Move by syncing the deployed commit again, if you may not patch the destination

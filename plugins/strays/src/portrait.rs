@@ -1,8 +1,8 @@
 //! What a stray is, what it has running, and what deleting it would do, in words.
 
 use argo_insight::Parent;
-use argo_model::text::{count, duration, list, shell_quote};
-use argo_model::{Application, KindView, ObjectRef, kinds, names};
+use argo_model::text::{count, duration, list};
+use argo_model::{Application, KindView, ObjectRef, names};
 use argo_snapshot::Read;
 
 use crate::resources::Resources;
@@ -47,13 +47,6 @@ pub(crate) fn names_of<T: KindView>(objects: &[&T]) -> String {
 
 pub(crate) fn references<T: KindView>(objects: &[&T]) -> Vec<ObjectRef> {
     objects.iter().map(|object| object.reference()).collect()
-}
-
-/// This plugin's command for one object.
-pub(crate) fn command(object: &ObjectRef, flags: &str) -> String {
-    let kind =
-        if object.is(&kinds::APPLICATION) { String::new() } else { format!(" --kind {}", object.kind.to_lowercase()) };
-    format!("kubectl argo-strays {}{kind} {flags}", shell_quote(&object.qualified_name()))
 }
 
 /// Where an Application deploys to.

@@ -27,8 +27,8 @@ pub(super) fn plan(scene: &Scene<'_>, applied: &[Step], elapsed: Duration, analy
         }
         // An original whose status was lost could not list its resources, but its copy now does.
         let install = scene.installs.for_app(copy);
-        let entries =
-            copy.status.resources.iter().filter(|_| held.revisions.is_empty() && held.instance != reference.name);
+        let is_by_patch = held.revisions.is_empty() && held.instance != reference.name;
+        let entries = if is_by_patch { &copy.status.resources[..] } else { &[] };
         let left = Resources::marked_by(scene.snapshot, install, copy, &held.instance, entries)?;
         let has_marked = || {
             applied.iter().any(|step| matches!(step.action, Action::Patch(_)) && step.target.reference() != reference)
@@ -37,7 +37,7 @@ pub(super) fn plan(scene: &Scene<'_>, applied: &[Step], elapsed: Duration, analy
             let marks = left
                 .marked
                 .iter()
-                .map(|resource| hand_over(&install.tracking, resource, left.context, &held.instance, &reference.name));
+                .map(|resource| hand_over(&install.tracking, resource, &held.instance, &reference.name));
             analysis.plan.steps.extend(marks.chain([Step::refresh(Target::of(copy))]));
         } else if status == Some(SyncStatus::Synced) || !auto_syncs(&held) && status == Some(SyncStatus::OutOfSync) {
             analysis.plan.steps.extend(restore(copy, &held));

@@ -8,9 +8,8 @@ use argo_plan::Plan;
 use argo_report::Fix;
 use argo_snapshot::{Gap, Read, Scope};
 
+use crate::advice::{command, parent_fix};
 use crate::difference::Compare;
-use crate::portrait::command;
-use crate::rules;
 use crate::scene::Scene;
 
 /// The Argo CD that a stray is to go to: the one named, else the one that last watched it, else the only one.
@@ -59,7 +58,7 @@ pub(super) fn obstacle(
         let reason = format!("{object} is being deleted, so it is not moved. To finish that and keep any workload:");
         return Ok(Some(Fix::new(reason).command(command(&object, "--remove"))));
     }
-    if let Some(refusal) = keeper(scene, &object, meta, |parent| Some(rules::parent_fix(parent, &object, home)))? {
+    if let Some(refusal) = keeper(scene, &object, meta, |parent| Some(parent_fix(parent, &object, home)))? {
         return Ok(Some(refusal));
     }
     let namesake = kind.object(home, &meta.name);

@@ -7,14 +7,8 @@ use argo_plan::{Change, Step, Target, annotation_path, label_path};
 use crate::resources::Resource;
 
 /// The step that gives a resource which bears the mark of instance `from` that of instance `to`.
-pub(super) fn hand_over(
-    tracking: &Tracking,
-    resource: &Resource<'_>,
-    context: Option<&str>,
-    from: &str,
-    to: &str,
-) -> Step {
-    let Resource { reference, kind, meta } = resource;
+pub(super) fn hand_over(tracking: &Tracking, resource: &Resource<'_>, from: &str, to: &str) -> Step {
+    let Resource { reference, kind, meta, context } = resource;
     let annotation = meta.annotation(names::TRACKING_ID).and_then(|old| {
         let id = TrackingId::parse(old).filter(|id| id.instance == from)?;
         Some(Change::replace(annotation_path(names::TRACKING_ID), old, id.with_instance(to).to_string()))
@@ -27,7 +21,7 @@ pub(super) fn hand_over(
     };
     let label = meta.label(&tracking.label_key).filter(|old| is_label_a_mark && *old == label_value(from));
     let label = label.map(|old| Change::replace(label_path(&tracking.label_key), old, label_value(to)));
-    let target = Target::existing(kind, meta).at(context);
+    let target = Target::existing(kind, meta).at(*context);
     Step::patch(format!("Mark {reference} as belonging to {to}"), target, annotation.into_iter().chain(label))
         .if_present()
 }

@@ -18,8 +18,9 @@ use super::guards::{new_home, note_release, obstacle};
 use super::marks::hand_over;
 use super::original::{AUTOMATED, Original};
 use super::steps::{delete_alone, pause};
+use crate::advice::command;
 use crate::held::{self, Held};
-use crate::portrait::{command, origin, place};
+use crate::portrait::{origin, place};
 use crate::resources::{Resources, instance_of};
 use crate::scene::Scene;
 
@@ -114,7 +115,7 @@ fn resume(scene: &Scene<'_>, copy: &Application, held: &Held, plan: &mut Plan) -
     let install = scene.installs.for_app(copy);
     let original = scene.snapshot.get::<Application>(&held.from, &copy.metadata.name)?;
     let original = original.filter(|original| original.metadata.uid == held.uid);
-    let entries = original.into_iter().flat_map(|original| &original.status.resources);
+    let entries = original.map_or(&[][..], |original| &original.status.resources);
     let resources = Resources::marked_by(scene.snapshot, install, copy, &held.instance, entries)?;
     if let Some(refusal) =
         original.filter(|_| held.revisions.is_empty()).and_then(|original| unreadable(original, &resources))
@@ -147,10 +148,7 @@ fn retire(
     }
     if held.revisions.is_empty() && held.instance != copy.name {
         let marked = resources.marked.iter();
-        plan.steps.extend(
-            marked
-                .map(|resource| hand_over(&install.tracking, resource, resources.context, &held.instance, &copy.name)),
-        );
+        plan.steps.extend(marked.map(|resource| hand_over(&install.tracking, resource, &held.instance, &copy.name)));
     }
     // The controller gives the copy its hook finalizers, so no hook is lost.
     let (strips, delete) = delete_alone(&kinds::APPLICATION, &original.metadata, false);

@@ -13,8 +13,9 @@ use serde_json::json;
 use super::guards::{generated_by, new_home, note_release, obstacle};
 use super::original::{Original, TEMPLATE_AUTOMATED};
 use super::steps::delete_alone;
+use crate::advice::{command, unstick};
 use crate::held::{self, Held};
-use crate::portrait::{command, names_of};
+use crate::portrait::names_of;
 use crate::scene::Scene;
 
 pub(super) fn project(
@@ -62,11 +63,7 @@ pub(super) fn project(
             "{} is being deleted, and with its project in place its workload would go too. Settle that first:",
             app.reference()
         );
-        plan.refuse(Fix::new(reason).command(format!(
-            "kubectl argo-unstick {} -n {}",
-            shell_quote(&app.metadata.name),
-            shell_quote(&app.metadata.namespace)
-        )));
+        plan.refusals.extend(unstick(&[app]).map(|fix| Fix { summary: reason, ..fix }));
     }
     Ok(())
 }

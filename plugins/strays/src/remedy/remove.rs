@@ -91,7 +91,6 @@ fn remove_app(scene: &Scene<'_>, app: &Application, resources: Resources<'_>, pl
         plan.push(hand_over(
             &install.tracking,
             resource,
-            resources.context,
             &instance_of(app, install),
             &heir.instance_name(&install.home),
         ));

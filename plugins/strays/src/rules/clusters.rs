@@ -7,7 +7,7 @@ use argo_model::{Application, KindView, names};
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt};
 
-use super::{gather, grouped};
+use super::grouping::{gather, grouped};
 use crate::portrait::{Fate, portraits, references, subject};
 use crate::scene::Scene;
 

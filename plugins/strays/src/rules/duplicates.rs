@@ -11,7 +11,9 @@ use argo_model::{Application, KindView, ObjectRef};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::{Gap, Read, ReadExt};
 
-use crate::portrait::{command, names_of, references};
+use super::grouping::grouped;
+use crate::advice::command;
+use crate::portrait::{names_of, references};
 use crate::scene::Scene;
 
 const DUPLICATE_CLAIM: Code = Code::warning("duplicate-claim");
@@ -64,7 +66,7 @@ pub(crate) fn overlaps<'a>(scene: &Scene<'a>) -> Read<Vec<Overlap<'a>>> {
         }
     }
     let shared = claimants.into_iter().filter(|(_, numbers)| numbers.len() > 1);
-    let overlaps = super::grouped(shared.map(|((_, resource), numbers)| (numbers, resource))).into_iter();
+    let overlaps = grouped(shared.map(|((_, resource), numbers)| (numbers, resource))).into_iter();
     let overlaps = overlaps.map(|(numbers, resources)| Overlap {
         apps: numbers.into_iter().filter_map(|number| apps.get(number).copied()).collect(),
         resources,

@@ -4,7 +4,8 @@ use argo_model::KindView;
 use argo_report::{Code, Diagnosis, Finding};
 use argo_snapshot::Read;
 
-use super::{enabling, grouped};
+use super::enabling;
+use super::grouping::grouped;
 use crate::portrait::{references, subject};
 use crate::scene::Scene;
 

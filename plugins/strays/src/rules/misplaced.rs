@@ -6,9 +6,10 @@ use argo_model::{AppProject, KindView};
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt};
 
-use super::unwatched::{no_namespace, parent_fix};
-use super::{gather, grouped};
-use crate::portrait::{command, names_of, references};
+use super::grouping::{gather, grouped};
+use super::unwatched::no_namespace;
+use crate::advice::{command, parent_fix};
+use crate::portrait::{names_of, references};
 use crate::scene::{Scene, is_live};
 
 const PROJECT_MISPLACED: Code = Code::error("project-misplaced");

@@ -3,6 +3,7 @@
 mod clusters;
 mod duplicates;
 mod enabling;
+mod grouping;
 mod hidden;
 mod misplaced;
 mod owners;
@@ -14,8 +15,6 @@ mod unfinished;
 mod unwatched;
 mod unwatched_sets;
 
-use std::collections::BTreeMap;
-
 use argo_insight::Basis;
 use argo_model::text::{count, list};
 use argo_report::{Diagnosis, Finding, Rule, Section};
@@ -23,7 +22,6 @@ use argo_snapshot::{Gap, Read};
 pub(crate) use duplicates::overlaps;
 use serde_json::json;
 pub(crate) use unfinished::MOVE_UNFINISHED;
-pub(crate) use unwatched::parent_fix;
 
 use crate::scene::Scene;
 
@@ -94,19 +92,4 @@ fn installs(scene: &Scene<'_>) -> Section {
         })
     });
     Section::after("").data("installs", installs.collect::<Vec<_>>())
-}
-
-/// Gathers the victims of each cause, in a stable order. No group is empty.
-fn grouped<K: Ord, T>(items: impl IntoIterator<Item = (K, T)>) -> BTreeMap<K, Vec<T>> {
-    let mut groups = BTreeMap::<K, Vec<T>>::new();
-    for (cause, victim) in items {
-        groups.entry(cause).or_default().push(victim);
-    }
-    groups
-}
-
-/// The findings of several groups. All are tried before any gap is returned, so that they share a round of reads.
-fn gather(reads: impl IntoIterator<Item = Read<Option<Finding>>>) -> Read<Vec<Finding>> {
-    let reads: Vec<_> = reads.into_iter().collect();
-    reads.into_iter().filter_map(Result::transpose).collect()
 }

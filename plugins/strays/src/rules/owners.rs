@@ -9,8 +9,8 @@ use argo_model::{Application, KindView, Meta, ObjectRef, kinds, names};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::{Gap, Read};
 
-use super::grouped;
-use crate::portrait::command;
+use super::grouping::grouped;
+use crate::advice::command;
 use crate::scene::{Scene, is_live};
 
 const PARENT_MISSING: Code = Code::warning("parent-missing");
@@ -86,6 +86,7 @@ fn exempt_from_notice(scene: &Scene<'_>) -> HashSet<ObjectRef> {
 
 fn is_hand_made(meta: &Meta) -> bool {
     is_live(meta)
+        && !meta.is_terminating()
         && meta.owner_references.is_empty()
         && meta.annotation(names::HELM_RELEASE_NAME).is_none()
         && OTHER_OWNERS.iter().all(|label| meta.label(label).is_none())
@@ -170,6 +171,7 @@ fn no_owner(maker: Option<&str>, objects: &[Child<'_>]) -> Option<Finding> {
     Some(
         about(NO_OWNER, objects, summary)?
             .evidence("There is no tracking mark, ownerReference or Helm release, so a rebuild may not bring it back.")
-            .fix(Fix::new("Add the manifest to a parent's folder, which adopts it in place.")),
+            .fix(Fix::new("Add the manifest to a parent's folder, which adopts it in place."))
+            .fix(Fix::new("Until then, keep a backup.").command("kubectl argo-backup create argocd.backup")),
     )
 }

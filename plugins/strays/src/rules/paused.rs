@@ -5,7 +5,8 @@ use argo_model::{Application, KindView, Meta, ObjectRef, SignedDuration, names, 
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::Read;
 
-use super::{gather, grouped};
+use super::grouping::{gather, grouped};
+use crate::advice::{sequel, unstick};
 use crate::portrait::{Fate, portraits, references, subject};
 use crate::scene::Scene;
 
@@ -51,13 +52,18 @@ fn finding(scene: &Scene<'_>, object: ObjectRef, meta: &Meta, apps: &[&Applicati
         let when = entry.time.map(|at| format!(", at least {} ago", text::duration(scene.now.duration_since(at))));
         format!("It was set by {}{}.", entry.manager, when.unwrap_or_default())
     });
-    let resume = Fix::new("Remove the annotation. Auto-sync then applies all that has piled up in Git, at once.")
-        .command(format!("kubectl annotate {} {}-", object.kubectl_arguments(), names::SKIP_RECONCILE));
+    let then = sequel(apps, "Auto-sync then applies all that has piled up in Git, at once.");
+    let resume = Fix::new(format!("Remove the annotation. {then}")).command(format!(
+        "kubectl annotate {} {}-",
+        object.kubectl_arguments(),
+        names::SKIP_RECONCILE
+    ));
     Ok(Some(
         Finding::new(RECONCILE_SKIPPED, object, summary)
             .facts(setter)
             .facts(portraits(scene, apps, Fate::HangsUntil("the pause ends"))?)
             .related(references(apps))
+            .fixes(unstick(apps))
             .fix(resume),
     ))
 }

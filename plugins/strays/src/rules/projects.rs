@@ -8,8 +8,9 @@ use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Gap, Read, ReadExt, Scope};
 use serde_json::json;
 
-use super::grouped;
-use crate::portrait::{Fate, command, portraits, references, subject};
+use super::grouping::{gather, grouped};
+use crate::advice::{command, sequel, unstick};
+use crate::portrait::{Fate, portraits, references, subject};
 use crate::scene::{Scene, is_live};
 
 const PROJECT_MISSING: Code = Code::error("project-missing");
@@ -55,7 +56,7 @@ pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Fi
             Err(gap) => diagnosis.skip("projects", &gap),
         }
     }
-    super::gather(reads)
+    gather(reads)
 }
 
 /// Files need not hold every project, so from them it takes a sign: a slip, a misplaced one, or a whole listing.
@@ -77,15 +78,16 @@ fn missing(scene: &Scene<'_>, home: &str, name: &str, apps: &[&Application], is_
     }
     let summary = format!("Nothing syncs {}: there is no project {name} in {home}.", subject(apps));
     let misplaced = elsewhere.iter().find(|project| scene.is_stray_project(project) && is_live(&project.metadata));
+    let then = sequel(apps, "Auto-sync then starts.");
     let fix = match (misplaced, near.first()) {
-        (Some(project), _) => Fix::new("Review that project and move it. Auto-sync then starts.")
+        (Some(project), _) => Fix::new(format!("Review that project and move it. {then}"))
             .command(command(&project.reference(), "--move")),
         (None, Some(near)) if apps.len() == 1 && is_live(&first.metadata) => {
             let patch = shell_quote(&json!({"spec": {"project": near}}).to_string());
-            Fix::new("Correct spec.project, in Git too if it is kept there. Auto-sync then starts.")
+            Fix::new(format!("Correct spec.project, in Git too if it is kept there. {then}"))
                 .command(format!("kubectl patch {} --type merge -p {patch}", first.reference().kubectl_arguments()))
         }
-        _ => Fix::new(format!("Correct spec.project, or create the project in {home}. Auto-sync then starts.")),
+        _ => Fix::new(format!("Correct spec.project, or create the project in {home}. {then}")),
     };
     let places = list(elsewhere.iter().map(|project| &project.metadata.namespace), 3);
     Ok(Some(
@@ -100,6 +102,7 @@ fn missing(scene: &Scene<'_>, home: &str, name: &str, apps: &[&Application], is_
             .facts(portraits)
             .related(references(apps))
             .related(references(&elsewhere))
+            .fixes(unstick(apps))
             .fix(fix),
     ))
 }
@@ -133,8 +136,11 @@ fn source_denied(
         format!("kubectl patch {} --type merge -p {patch} && {refresh}", project.reference().kubectl_arguments())
     });
     let admit = format!(
-        "Add {namespace} to spec.sourceNamespaces. Anyone who can create Applications there gains the project's rights."
+        "Add {namespace} to spec.sourceNamespaces. Anyone who can create Applications there gains the project's \
+         rights. {}",
+        sequel(apps, "Auto-sync then starts.")
     );
+    let can_move = apps.len() == 1 && is_live(&first.metadata) && !first.metadata.is_terminating();
     let move_home = Fix::new(format!("Move it to {}, where that list does not apply.", install.home))
         .command(command(&first.reference(), "--move"));
     Ok(Some(
@@ -143,7 +149,8 @@ fn source_denied(
             .facts(portraits(scene, apps, Fate::HangsUntil("the project accepts it"))?)
             .related(references(apps))
             .related(project.map(KindView::reference))
+            .fixes(unstick(apps))
             .fix(Fix { command: command_to_admit, ..Fix::new(admit) })
-            .fixes((apps.len() == 1 && is_live(&first.metadata)).then_some(move_home)),
+            .fixes(can_move.then_some(move_home)),
     ))
 }

@@ -4,11 +4,12 @@ use argo_model::{Application, KindView, kinds};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::{Read, ReadExt, Scope};
 
-use super::gather;
+use super::grouping::gather;
 use super::unwatched::UNTIL_WATCHED;
+use crate::advice::{command, unstick};
 use crate::difference::Compare;
 use crate::held::Held;
-use crate::portrait::{command, portraits};
+use crate::portrait::portraits;
 use crate::scene::{Scene, is_live};
 
 const SHADOW_COPY: Code = Code::error("shadow-copy");
@@ -75,6 +76,8 @@ fn finding(scene: &Scene<'_>, app: &Application) -> Read<Option<Finding>> {
     let remove = if let Some(parent) = &parent {
         let (owner, location) = (parent.reference(), parent.location());
         Fix::new(format!("{owner} declares the copy and would put it back. Remove it from {location}."))
+    } else if let Some(unstick) = unstick(&[app]) {
+        unstick
     } else if is_live(&app.metadata) {
         Fix::new("Delete the copy. The real one and its workload stay.").command(command(&stray, "--remove"))
     } else {

@@ -6,8 +6,9 @@ use argo_model::{Application, KindView, SignedDuration};
 use argo_report::{Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt};
 
+use super::enabling;
+use super::grouping::grouped;
 use super::unwatched::NAMESPACE_NOT_WATCHED;
-use super::{enabling, grouped};
 use crate::portrait::{names_of, references, subject};
 use crate::scene::{Scene, has_status, is_live};
 

@@ -6,8 +6,8 @@ use argo_model::{Application, KindView};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::Read;
 
+use crate::advice::command;
 use crate::held::Held;
-use crate::portrait::command;
 use crate::scene::Scene;
 
 pub(crate) const MOVE_UNFINISHED: Code = Code::warning("move-unfinished");

@@ -2,12 +2,14 @@
 
 use argo_insight::{Attention, Basis, Install, Parent, Permits};
 use argo_model::text::{list, shell_quote};
-use argo_model::{AppProject, Application, KindView, ObjectRef, SignedDuration, kinds, names};
+use argo_model::{AppProject, Application, KindView, ObjectRef, SignedDuration, names};
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Gap, Read, ReadExt, Scope};
 
-use super::{enabling, gather, grouped, shadows};
-use crate::portrait::{Fate, command, names_of, portraits, references, subject};
+use super::grouping::{gather, grouped};
+use super::{enabling, shadows};
+use crate::advice::{command, parent_fix, unstick};
+use crate::portrait::{Fate, names_of, portraits, references, subject};
 use crate::scene::{Scene, has_status, is_live};
 
 pub(super) const NAMESPACE_NOT_WATCHED: Code = Code::error("namespace-not-watched");
@@ -159,20 +161,6 @@ fn finding(scene: &Scene<'_>, cause: Cause, apps: &[&Application]) -> Read<Optio
     Ok(Some(finding.fixes((cause != Cause::AwaitsRestart && !is_guess).then_some(enable))))
 }
 
-/// The edit that brings home a child whose parent would only put it back.
-pub(crate) fn parent_fix(parent: &Parent<'_>, child: &ObjectRef, home: &str) -> Fix {
-    let (owner, name) = (parent.reference(), &child.name);
-    if owner.is(&kinds::APPLICATION_SET) {
-        return Fix::new(format!(
-            "{owner} generates {name} beside itself. Set that ApplicationSet's metadata.namespace to {home}."
-        ));
-    }
-    Fix::new(format!(
-        "{owner} declares {name} and would put it back. Set its metadata.namespace to {home} in {}.",
-        parent.location()
-    ))
-}
-
 fn settings(scene: &Scene<'_>, install: &Install<'_>, namespace: &str) -> Vec<String> {
     if scene.is_files_only() && !install.applications.is_known {
         let is = if install.basis == Basis::Assumed { "is taken to be" } else { "is" };
@@ -229,5 +217,6 @@ fn direct_fixes(scene: &Scene<'_>, install: &Install<'_>, apps: &[&Application])
     }
     let move_home = Fix::new(format!("Move {it} to {home}. No workload is touched.")).command(run("--move"));
     let remove = Fix::new(format!("Delete {it}, and keep any workload.")).command(run("--remove"));
-    Ok(can_move.then_some(move_home).into_iter().chain([remove]).collect())
+    let can_remove = apps.iter().any(|app| !app.metadata.is_terminating());
+    Ok([can_move.then_some(move_home), can_remove.then_some(remove), unstick(apps)].into_iter().flatten().collect())
 }

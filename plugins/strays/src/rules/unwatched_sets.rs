@@ -6,8 +6,8 @@ use argo_report::{Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::Read;
 
 use super::enabling;
-use super::unwatched::{NAMESPACE_NOT_WATCHED, no_namespace, parent_fix, settings_gap};
-use crate::portrait::command;
+use super::unwatched::{NAMESPACE_NOT_WATCHED, no_namespace, settings_gap};
+use crate::advice::{command, parent_fix};
 use crate::scene::{Scene, is_live};
 
 pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Finding>> {

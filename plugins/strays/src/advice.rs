@@ -1,0 +1,51 @@
+//! The commands and fixes that several rules and refusals give.
+
+use argo_insight::Parent;
+use argo_model::text::{list, shell_quote};
+use argo_model::{Application, ObjectRef, kinds};
+use argo_report::Fix;
+
+/// This plugin's command for one object.
+pub(crate) fn command(object: &ObjectRef, flags: &str) -> String {
+    let kind =
+        if object.is(&kinds::APPLICATION) { String::new() } else { format!(" --kind {}", object.kind.to_lowercase()) };
+    format!("kubectl argo-strays {}{kind} {flags}", shell_quote(&object.qualified_name()))
+}
+
+/// The edit that brings home a child whose parent would only put it back.
+pub(crate) fn parent_fix(parent: &Parent<'_>, child: &ObjectRef, home: &str) -> Fix {
+    let (owner, name) = (parent.reference(), &child.name);
+    if owner.is(&kinds::APPLICATION_SET) {
+        return Fix::new(format!(
+            "{owner} generates {name} beside itself. Set that ApplicationSet's metadata.namespace to {home}."
+        ));
+    }
+    Fix::new(format!(
+        "{owner} declares {name} and would put it back. Set its metadata.namespace to {home} in {}.",
+        parent.location()
+    ))
+}
+
+/// Points to argo-unstick, if any of some Applications is being deleted.
+pub(crate) fn unstick(apps: &[&Application]) -> Option<Fix> {
+    let leaving: Vec<_> = apps.iter().map(|app| &app.metadata).filter(|meta| meta.is_terminating()).collect();
+    let (first, others) = leaving.split_first()?;
+    let namespace = shell_quote(&first.namespace);
+    let (verb, arguments) = match others {
+        [] => ("is", format!(" {} -n {namespace}", shell_quote(&first.name))),
+        _ if others.iter().all(|other| other.namespace == first.namespace) => ("are", format!(" -n {namespace}")),
+        _ => ("are", String::new()),
+    };
+    let names = list(leaving.iter().map(|meta| &meta.name), 3);
+    let summary = format!("{names} {verb} already being deleted. See what that waits for, and how to end it.");
+    Some(Fix::new(summary).command(format!("kubectl argo-unstick{arguments}")))
+}
+
+/// What follows once a controller acts on some Applications again: a deletion if one is pending, else `usually`.
+pub(crate) fn sequel(apps: &[&Application], usually: &str) -> String {
+    let doomed = apps.iter().filter(|app| app.metadata.is_terminating() && app.cascades());
+    match list(doomed.map(|app| &app.metadata.name), usize::MAX) {
+        doomed if doomed.is_empty() => usually.to_owned(),
+        doomed => format!("The pending deletion then DELETES the workload of {doomed}."),
+    }
+}
