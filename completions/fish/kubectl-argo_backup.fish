@@ -80,7 +80,7 @@ complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -f
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -f -a "diff" -d 'Compare a backup with the cluster, without showing any secret'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -f -a "restore" -d 'Bring back all or part of a backup, or of an `argocd admin export`'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l format -d 'How to write the objects' -r -f -a "native\t'One JSON object a line'
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l format -d 'Write the objects in this format' -r -f -a "native\t'One JSON object a line'
 argocd\t'YAML that `argocd admin import` accepts too'"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l include -d 'Also save this ConfigMap or Secret of Argo CD\'s namespace; repeatable' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -s r -l recipient -d 'Encrypt to this age public key; repeatable' -r
@@ -133,7 +133,7 @@ complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand 
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -s i -l identity -d 'File with the age private key that opens the backup; repeatable' -r -F
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -s i -l identity -d 'Open the backup with the age private key in this file; repeatable' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l passphrase-file -d 'Read the backup\'s passphrase from this file instead of asking for it' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l allow -d 'Also apply steps with this risk; repeatable' -r -f -a "orphan\t'Live resources are left with nothing to manage them'
@@ -179,8 +179,8 @@ complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand 
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s p -l project -d 'Only this project, with its apps, sets and credentials; repeatable' -r
-complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s i -l identity -d 'File with the age private key that opens the backup; repeatable' -r -F
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s p -l project -d 'Take only this project, with its apps, sets and credentials; repeatable' -r
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s i -l identity -d 'Open the backup with the age private key in this file; repeatable' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l passphrase-file -d 'Read the backup\'s passphrase from this file instead of asking for it' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l allow -d 'Also apply steps with this risk; repeatable' -r -f -a "orphan\t'Live resources are left with nothing to manage them'
@@ -226,8 +226,8 @@ complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand 
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -s p -l project -d 'Only this project, with its apps, sets and credentials; repeatable' -r
-complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -s i -l identity -d 'File with the age private key that opens the backup; repeatable' -r -F
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -s p -l project -d 'Take only this project, with its apps, sets and credentials; repeatable' -r
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -s i -l identity -d 'Open the backup with the age private key in this file; repeatable' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l passphrase-file -d 'Read the backup\'s passphrase from this file instead of asking for it' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l allow -d 'Also apply steps with this risk; repeatable' -r -f -a "orphan\t'Live resources are left with nothing to manage them'

@@ -76,7 +76,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_backup' -ScriptBlo
             break
         }
         'kubectl-argo_backup;create' {
-            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to write the objects')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'Write the objects in this format')
             [CompletionResult]::new('--include', '--include', [CompletionResultType]::ParameterName, 'Also save this ConfigMap or Secret of Argo CD''s namespace; repeatable')
             [CompletionResult]::new('-r', '-r', [CompletionResultType]::ParameterName, 'Encrypt to this age public key; repeatable')
             [CompletionResult]::new('--recipient', '--recipient', [CompletionResultType]::ParameterName, 'Encrypt to this age public key; repeatable')
@@ -132,8 +132,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_backup' -ScriptBlo
             break
         }
         'kubectl-argo_backup;verify' {
-            [CompletionResult]::new('-i', '-i', [CompletionResultType]::ParameterName, 'File with the age private key that opens the backup; repeatable')
-            [CompletionResult]::new('--identity', '--identity', [CompletionResultType]::ParameterName, 'File with the age private key that opens the backup; repeatable')
+            [CompletionResult]::new('-i', '-i', [CompletionResultType]::ParameterName, 'Open the backup with the age private key in this file; repeatable')
+            [CompletionResult]::new('--identity', '--identity', [CompletionResultType]::ParameterName, 'Open the backup with the age private key in this file; repeatable')
             [CompletionResult]::new('--passphrase-file', '--passphrase-file', [CompletionResultType]::ParameterName, 'Read the backup''s passphrase from this file instead of asking for it')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show the plan and change nothing, whatever else is given')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Also apply steps with this risk; repeatable')
@@ -181,10 +181,10 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_backup' -ScriptBlo
             break
         }
         'kubectl-argo_backup;diff' {
-            [CompletionResult]::new('-p', '-p', [CompletionResultType]::ParameterName, 'Only this project, with its apps, sets and credentials; repeatable')
-            [CompletionResult]::new('--project', '--project', [CompletionResultType]::ParameterName, 'Only this project, with its apps, sets and credentials; repeatable')
-            [CompletionResult]::new('-i', '-i', [CompletionResultType]::ParameterName, 'File with the age private key that opens the backup; repeatable')
-            [CompletionResult]::new('--identity', '--identity', [CompletionResultType]::ParameterName, 'File with the age private key that opens the backup; repeatable')
+            [CompletionResult]::new('-p', '-p', [CompletionResultType]::ParameterName, 'Take only this project, with its apps, sets and credentials; repeatable')
+            [CompletionResult]::new('--project', '--project', [CompletionResultType]::ParameterName, 'Take only this project, with its apps, sets and credentials; repeatable')
+            [CompletionResult]::new('-i', '-i', [CompletionResultType]::ParameterName, 'Open the backup with the age private key in this file; repeatable')
+            [CompletionResult]::new('--identity', '--identity', [CompletionResultType]::ParameterName, 'Open the backup with the age private key in this file; repeatable')
             [CompletionResult]::new('--passphrase-file', '--passphrase-file', [CompletionResultType]::ParameterName, 'Read the backup''s passphrase from this file instead of asking for it')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show the plan and change nothing, whatever else is given')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Also apply steps with this risk; repeatable')
@@ -232,10 +232,10 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_backup' -ScriptBlo
             break
         }
         'kubectl-argo_backup;restore' {
-            [CompletionResult]::new('-p', '-p', [CompletionResultType]::ParameterName, 'Only this project, with its apps, sets and credentials; repeatable')
-            [CompletionResult]::new('--project', '--project', [CompletionResultType]::ParameterName, 'Only this project, with its apps, sets and credentials; repeatable')
-            [CompletionResult]::new('-i', '-i', [CompletionResultType]::ParameterName, 'File with the age private key that opens the backup; repeatable')
-            [CompletionResult]::new('--identity', '--identity', [CompletionResultType]::ParameterName, 'File with the age private key that opens the backup; repeatable')
+            [CompletionResult]::new('-p', '-p', [CompletionResultType]::ParameterName, 'Take only this project, with its apps, sets and credentials; repeatable')
+            [CompletionResult]::new('--project', '--project', [CompletionResultType]::ParameterName, 'Take only this project, with its apps, sets and credentials; repeatable')
+            [CompletionResult]::new('-i', '-i', [CompletionResultType]::ParameterName, 'Open the backup with the age private key in this file; repeatable')
+            [CompletionResult]::new('--identity', '--identity', [CompletionResultType]::ParameterName, 'Open the backup with the age private key in this file; repeatable')
             [CompletionResult]::new('--passphrase-file', '--passphrase-file', [CompletionResultType]::ParameterName, 'Read the backup''s passphrase from this file instead of asking for it')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show the plan and change nothing, whatever else is given')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Also apply steps with this risk; repeatable')

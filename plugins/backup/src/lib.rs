@@ -29,8 +29,9 @@ impl Plugin for Backups {
     const NAME: &'static str = "backup";
     const ABOUT: &'static str = "Save Argo CD's state to a file, and restore it";
     const EXAMPLES: &'static [(&'static str, &'static str)] = &[
-        ("Save everything, encrypted", "create argocd.backup --recipient age1..."),
-        ("Check a backup, without a cluster", "verify argocd.backup --identity key.txt"),
+        ("Save everything", "create argocd.backup"),
+        ("Save it encrypted, to the age public keys in a file", "create argocd.backup.age --recipients-file keys.txt"),
+        ("Check a backup, without a cluster", "verify argocd.backup"),
         ("See what has changed since", "diff argocd.backup"),
         ("Bring back one app", "restore argocd.backup web"),
         ("Restore over a fresh install", "restore argocd.backup --allow delete --yes"),

@@ -19,6 +19,16 @@ pub(crate) struct Name {
 }
 
 impl Name {
+    /// The argument that selects this entry alone.
+    pub(crate) fn spell(entry: &Entry, home: &str) -> String {
+        let (kind, namespace) = (entry.kind.to_string().to_lowercase(), &entry.metadata.namespace);
+        if namespace == home {
+            format!("{kind}/{}", entry.name())
+        } else {
+            format!("{kind}/{namespace}/{}", entry.name())
+        }
+    }
+
     pub(crate) fn matches(&self, entry: &Entry) -> bool {
         let is_in_namespace = self.namespace.as_ref().is_none_or(|namespace| *namespace == entry.metadata.namespace);
         self.kind == entry.kind && self.name == entry.name() && is_in_namespace

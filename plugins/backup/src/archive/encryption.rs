@@ -72,7 +72,7 @@ impl Lock {
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Decryption")]
 pub(crate) struct Keys {
-    /// File with the age private key that opens the backup; repeatable
+    /// Open the backup with the age private key in this file; repeatable
     #[arg(short = 'i', long, value_name = "FILE")]
     identity: Vec<PathBuf>,
 
@@ -82,6 +82,13 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
+    #[cfg(test)]
+    pub(super) fn in_file(identity: &str) -> (Self, Lock) {
+        let keys = Self { identity: vec![identity.into()], passphrase_file: None };
+        let (_, lock) = keys.identities("").unwrap();
+        (keys, lock)
+    }
+
     /// The flags as given, to repeat in a suggested command.
     pub(crate) fn as_arguments(&self) -> impl Iterator<Item = String> {
         let identities = self.identity.iter().map(|path| format!("--identity={}", path.display()));

@@ -1,6 +1,8 @@
 //! What is written reads back, and nothing less does.
 
+use futures::FutureExt;
 use proptest::prelude::*;
+use proptest::sample::Index;
 use serde_json::{Value, json};
 
 use super::*;
@@ -36,6 +38,37 @@ fn format() -> impl Strategy<Value = Format> {
     prop_oneof![Just(Format::Native), Just(Format::Argocd)]
 }
 
+/// A run of bytes that is lost, and what takes its place: other bytes, or a part of the same file.
+#[derive(Clone, Debug)]
+struct Damage {
+    place: Index,
+    lost: usize,
+    noise: Vec<u8>,
+    repeated: (Index, usize),
+}
+
+impl Damage {
+    fn any() -> impl Strategy<Value = Self> {
+        let length = || prop_oneof![Just(0), 0..4_usize, 0..600_usize];
+        let noise = prop_oneof![Just(Vec::new()), prop::collection::vec(any::<u8>(), 0..8)];
+        (any::<Index>(), length(), noise, (any::<Index>(), length())).prop_map(|(place, lost, noise, repeated)| Self {
+            place,
+            lost,
+            noise,
+            repeated,
+        })
+    }
+
+    fn done_to(&self, bytes: &[u8]) -> Vec<u8> {
+        let run = |start: Index, length: usize| {
+            let start = start.index(bytes.len());
+            start..bytes.len().min(start + length)
+        };
+        let (lost, repeated) = (run(self.place, self.lost), run(self.repeated.0, self.repeated.1));
+        [&bytes[..lost.start], &self.noise, &bytes[repeated], &bytes[lost.end..]].concat()
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 128,
@@ -52,12 +85,32 @@ proptest! {
     }
 
     #[test]
-    fn no_changed_byte_goes_unnoticed(format in format(), place: prop::sample::Index, byte: u8) {
+    fn no_changed_byte_goes_unnoticed(format in format(), place: Index, byte: u8) {
         let mut bytes = written(&entries("text"), format);
         let place = place.index(bytes.len() - 1);
         prop_assume!(bytes[place] != byte);
         bytes[place] = byte;
         prop_assert!(read("file", &bytes).is_err());
+    }
+
+    #[test]
+    fn no_damage_goes_unnoticed(format in format(), damage in Damage::any()) {
+        let bytes = written(&entries("é"), format);
+        let damaged = damage.done_to(&bytes);
+        prop_assume!(damaged.trim_ascii() != bytes.trim_ascii());
+        prop_assert!(read("file", &damaged).is_err());
+    }
+
+    #[test]
+    fn an_encrypted_backup_opens_only_undamaged(format in format(), damage in Damage::any()) {
+        let (keys, lock) = Keys::in_file("../../tests/backup/fixtures/test-identity.txt");
+        let (plain, mut bytes) = (written(&entries("é"), format), Vec::new());
+        lock.write(&mut bytes, async |out| Ok(out.write_all(&plain)?)).now_or_never().unwrap().unwrap();
+        prop_assert_eq!(keys.open("file", bytes.clone()).unwrap().0, plain);
+
+        let damaged = damage.done_to(&bytes);
+        prop_assume!(damaged.trim_ascii_start() != bytes);
+        prop_assert!(keys.open("file", damaged).and_then(|(plain, _)| read("file", &plain)).is_err());
     }
 }
 

@@ -23,7 +23,7 @@ use crate::state::{Live, StateKind};
 pub(crate) struct Create {
     /// The file to write, or - for standard output
     file: PathBuf,
-    /// How to write the objects
+    /// Write the objects in this format
     #[arg(long = "format", value_name = "FORMAT", value_enum, default_value_t)]
     file_format: Format,
     /// Replace FILE if it exists, once the new backup is complete

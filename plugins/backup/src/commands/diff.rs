@@ -1,5 +1,6 @@
 //! `diff FILE`.
 
+use std::iter::once;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -8,7 +9,7 @@ use argo_model::text::shell_quote;
 
 use super::target::{Part, Target};
 use crate::archive::Keys;
-use crate::rules::differences;
+use crate::rules::differences::{self, RestoreCommands};
 
 #[derive(clap::Args)]
 pub(crate) struct Diff {
@@ -26,7 +27,7 @@ impl Diff {
             Ok(target) => target,
             Err(damage) => return super::refuse(session, damage),
         };
-        let restore = self.restore_command(session);
+        let restore = self.restore_commands(session);
         session
             .diagnose(|snapshot| {
                 let (comparison, mut diagnosis) = target.examine(snapshot)?;
@@ -37,16 +38,16 @@ impl Diff {
             .await
     }
 
-    /// The command that restores the same selection.
-    fn restore_command(&self, session: &Session) -> String {
+    fn restore_commands(&self, session: &Session) -> RestoreCommands {
         let hints = session.hints();
-        let mut words = vec![self.file.display().to_string()];
-        words.extend(self.part.names.iter().map(ToString::to_string));
-        words.extend(self.part.project.iter().map(|project| format!("--project={project}")));
-        words.extend(hints.namespace.iter().map(|namespace| format!("--namespace={namespace}")));
-        words.extend(hints.selector.iter().map(|selector| format!("--selector={selector}")));
-        words.extend(self.keys.as_arguments());
-        let quoted: Vec<String> = words.iter().map(|word| shell_quote(word)).collect();
-        format!("kubectl argo-backup restore {}", quoted.join(" "))
+        let quoted = |word: String| format!(" {}", shell_quote(&word));
+        let source: String =
+            once(self.file.display().to_string()).chain(self.keys.as_arguments()).map(quoted).collect();
+        let part = (self.part.names.iter().map(ToString::to_string))
+            .chain(self.part.project.iter().map(|project| format!("--project={project}")))
+            .chain(hints.namespace.iter().map(|namespace| format!("--namespace={namespace}")))
+            .chain(hints.selector.iter().map(|selector| format!("--selector={selector}")));
+        let file = format!("kubectl argo-backup restore{source}");
+        RestoreCommands { selection: once(file.clone()).chain(part.map(quoted)).collect(), file }
     }
 }

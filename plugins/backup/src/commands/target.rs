@@ -23,10 +23,10 @@ use crate::state::StateKind;
 /// The arguments after the file.
 #[derive(clap::Args)]
 pub(crate) struct Part {
-    /// Only these: APP, NAMESPACE/APP, KIND/NAME or KIND/NAMESPACE/NAME
+    /// Take only these: APP, NAMESPACE/APP, KIND/NAME or KIND/NAMESPACE/NAME
     #[arg(value_name = "NAME")]
     pub(super) names: Vec<Name>,
-    /// Only this project, with its apps, sets and credentials; repeatable
+    /// Take only this project, with its apps, sets and credentials; repeatable
     #[arg(short, long, value_name = "PROJECT")]
     pub(super) project: Vec<String>,
 }

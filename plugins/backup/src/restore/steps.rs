@@ -42,7 +42,12 @@ pub(crate) fn plan(comparison: &Comparison, pruning: &Pruning<'_>, is_encrypted:
     for step in plan.steps.iter_mut().filter(|step| is_encrypted && step.risks.contains(&Risk::Delete)) {
         step.undo = Undo::Impossible("restore the encrypted backup of the previous state instead".to_owned());
     }
-    if entries.iter().any(|entry| Stage::of(entry) == Stage::Parameters) {
+    if comparison.absent().any(|entry| Stage::of(entry) == Stage::Settings) {
+        plan.note(
+            "There is no argocd-cm, so Argo CD does not seem to be installed. Install it first: an install made \
+             afterwards may overwrite these settings, and Helm may refuse them.",
+        );
+    } else if entries.iter().any(|entry| Stage::of(entry) == Stage::Parameters) {
         plan.note("Argo CD reads argocd-cmd-params-cm only as it starts, so restart its components afterwards.");
     }
     let automated: Vec<_> = comparison.absent().filter(|entry| syncs_itself(entry)).map(Entry::name).collect();
@@ -78,12 +83,11 @@ fn create(saved: &Entry) -> Result<Step> {
 
 fn overwrite(saved: &Entry, live: &Entry, overlay: &Overlay) -> Step {
     let name = live.reference();
-    let changes = |start: &str| overlay.changes.iter().any(|change| change.starts_with(start));
-    let knock_on = if changes("spec.") && syncs_itself(saved) {
+    let knock_on = if overlay.changes_spec && syncs_itself(saved) {
         Some("its workloads, which auto-sync will then change")
-    } else if changes("spec.") && saved.kind == StateKind::ApplicationSet {
+    } else if overlay.changes_spec && saved.kind == StateKind::ApplicationSet {
         Some("its apps: any that it no longer generates is deleted, and may take its workloads along")
-    } else if changes("label ") && saved.secret_type() == Some("cluster") {
+    } else if overlay.changes_labels && saved.secret_type() == Some("cluster") {
         Some("the apps of any ApplicationSet that selects this cluster by label, and their workloads")
     } else if saved.is_bundled_redis() {
         Some("the connection to Redis, until all of Argo CD has been restarted")

@@ -1,11 +1,13 @@
 //! `object-missing`, `restore-overwrites`, `install-object-kept`, `not-in-backup`, `prune-cascades`: how a cluster
 //! differs from a backup.
 
-use argo_model::text;
+use argo_model::kinds;
+use argo_model::text::{self, shell_quote};
 use argo_report::{Code, Finding, Fix, Severity};
 
 use super::{NAMED, about_all};
 use crate::restore::{Comparison, Family, Pruning, Standing};
+use crate::selection::Name;
 use crate::state::{Entry, StateKind};
 
 pub(super) const MISSING: Code = Code::warning("object-missing");
@@ -14,18 +16,28 @@ pub(super) const KEPT: Code = Code::info("install-object-kept");
 pub(super) const NOT_IN_BACKUP: Code = Code::warning("not-in-backup");
 pub(super) const PRUNE_CASCADES: Code = Code::warning("prune-cascades");
 
-/// Every difference in full. `restore` is the command that would restore the same selection.
-pub(crate) fn in_full(comparison: &Comparison, restore: &str) -> Vec<Finding> {
+/// The commands that restore from the file that was compared.
+pub(crate) struct RestoreCommands {
+    /// Restores all of it.
+    pub file: String,
+    /// Restores the part that was compared.
+    pub selection: String,
+}
+
+/// Every difference in full.
+pub(crate) fn in_full(comparison: &Comparison, restore: &RestoreCommands) -> Vec<Finding> {
     let mut findings = Vec::new();
     findings.extend(missing(comparison).map(|finding| {
-        let fix = Fix::new("See the plan for a restore.").command(format!("{restore} --dry-run"));
+        let fix = Fix::new("See the plan for a restore.").command(format!("{} --dry-run", restore.selection));
         naming_all(finding).fix(fix)
     }));
     let family = Family::of(&comparison.backup);
     for (_, live, overlay) in comparison.differing() {
         let summary = format!("{} differs; a restore would change it from live to saved:", live.reference());
         let finding = Finding::new(OVERWRITES, live.reference(), summary).facts(overlay.changes.iter().cloned());
-        findings.push(finding.related(family.parent(live)));
+        let name = shell_quote(&Name::spell(live, &comparison.backup.home));
+        let fix = Fix::new("If the change was not meant, put it back.").command(format!("{} {name}", restore.file));
+        findings.push(finding.related(family.proven_parent(live)).fix(fix));
     }
     findings.extend(added_since(comparison, &comparison.extras.iter().collect::<Vec<_>>()).into_iter().map(naming_all));
     findings.extend(marked_since(comparison));
@@ -63,8 +75,8 @@ fn naming_all(finding: Finding) -> Finding {
 fn overwritten(comparison: &Comparison) -> Option<Finding> {
     let family = Family::of(&comparison.backup);
     let reverted = comparison.differing().filter_map(|(_, live, _)| {
-        let (child, parent) = (live.reference(), family.parent(live)?);
-        let source = if parent.kind == "ApplicationSet" { "its template" } else { "its source in Git" };
+        let (child, parent) = (live.reference(), family.proven_parent(live)?);
+        let source = if parent.is(&kinds::APPLICATION_SET) { "its template" } else { "its source in Git" };
         Some(format!("{parent} makes {child}, and will put it back unless {source} agrees with the backup."))
     });
     let objects = comparison.differing().map(|(_, live, _)| live.reference()).collect();

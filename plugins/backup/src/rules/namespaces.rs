@@ -56,7 +56,10 @@ fn unwatched(namespace: &str, entries: &[&Entry], watch: &Watch, was_watched: bo
         Origin::Default => format!("{} in ConfigMap {PARAMETERS}", watch.key()),
         origin => origin.to_string(),
     };
-    Some(finding.fix(Fix::new(format!("Add {namespace} to {place}, and restart the {}.", watch.role))))
+    let enable = Fix::new(format!("Add {namespace} to {place}, and restart the {}.", watch.role));
+    let strays = Fix::new("Once they are restored, this gives the command for that, or moves them instead.")
+        .command(format!("kubectl argo-strays -n {}", text::shell_quote(namespace)));
+    Some(finding.fix(enable).fix(strays))
 }
 
 fn awaiting_restart(namespace: &str, entries: &[&Entry], watch: &Watch) -> Option<Finding> {

@@ -1,7 +1,6 @@
 //! `crd-not-installed`, `namespace-terminating`, `object-terminating`: what in the cluster stands in a restore's way.
 
-use argo_model::text::{self, shell_quote};
-use argo_model::{ObjectRef, kinds};
+use argo_model::{ObjectRef, kinds, text};
 use argo_report::{Code, Finding, Fix};
 
 use crate::restore::{Comparison, Standing};
@@ -23,10 +22,10 @@ pub(crate) fn check(comparison: &Comparison) -> Vec<Finding> {
 
 /// Why nothing at all may be restored. Other obstacles hold up only their own objects.
 pub(crate) fn refusals(comparison: &Comparison) -> Vec<Fix> {
-    let terminating = comparison.terminating_namespaces.iter().map(|name| {
-        Fix::new(format!("The namespace {name} is being deleted. Once it has gone, run this again."))
-            .command(unstick(&kinds::NAMESPACE.object("", name)))
-    });
+    let terminating = comparison
+        .terminating_namespaces
+        .iter()
+        .map(|name| Fix::new(format!("The namespace {name} is being deleted. Once it has gone, run this again.")));
     let has_no_argocd =
         [StateKind::AppProject, StateKind::Application].iter().any(|it| comparison.unserved.contains(it));
     let uninstalled = has_no_argocd.then(|| Fix::new("Argo CD is not installed here. Install it, or check --context."));
@@ -34,9 +33,7 @@ pub(crate) fn refusals(comparison: &Comparison) -> Vec<Fix> {
 }
 
 fn unstick(object: &ObjectRef) -> String {
-    let namespace = (!object.namespace.is_empty()).then(|| format!(" -n {}", shell_quote(&object.namespace)));
-    let target = shell_quote(&format!("{}/{}", object.kind.to_lowercase(), object.name));
-    format!("kubectl argo-unstick {target}{}", namespace.unwrap_or_default())
+    format!("kubectl argo-unstick {}", object.kubectl_arguments())
 }
 
 fn not_installed(comparison: &Comparison, kind: StateKind) -> Option<Finding> {
