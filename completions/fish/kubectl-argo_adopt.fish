@@ -1,4 +1,4 @@
-complete -c kubectl-argo_adopt -l release -d 'The Helm release that is to own the objects; -n is its namespace' -r
+complete -c kubectl-argo_adopt -l release -d 'Hand the objects to this Helm release; -n is its namespace' -r
 complete -c kubectl-argo_adopt -l exclude -d 'Leave this object alone; repeatable' -r
 complete -c kubectl-argo_adopt -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r
 complete -c kubectl-argo_adopt -l allow -d 'Also apply steps with this risk; repeatable' -r -f -a "orphan\t'Live resources are left with nothing to manage them'

@@ -21,7 +21,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_adopt' -ScriptBloc
 
     $completions = @(switch ($command) {
         'kubectl-argo_adopt' {
-            [CompletionResult]::new('--release', '--release', [CompletionResultType]::ParameterName, 'The Helm release that is to own the objects; -n is its namespace')
+            [CompletionResult]::new('--release', '--release', [CompletionResultType]::ParameterName, 'Hand the objects to this Helm release; -n is its namespace')
             [CompletionResult]::new('--exclude', '--exclude', [CompletionResultType]::ParameterName, 'Leave this object alone; repeatable')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show the plan and change nothing, whatever else is given')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Also apply steps with this risk; repeatable')

@@ -24,7 +24,7 @@ fn an_immutable_selector_is_named_with_the_service_that_it_would_cut_off() {
 
     let report = site.adopt_chart("--yes").json().assert_exit(1).assert_says("mend the errors above");
     let finding = report.finding("immutable-field-differs");
-    assert_eq!(finding["evidence"][0], "It selects app=shop, and the chart app=shop,tier=web.");
+    assert_eq!(finding["evidence"][0], "The chart's selector adds tier=web.");
     assert_eq!(report.related("immutable-field-differs"), ["Service/selector"]);
 
     site.upgrade("selector").assert_exit(1).assert_says("field is immutable");

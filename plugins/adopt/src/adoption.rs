@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use argo_helm::Revision;
+use argo_model::text::shell_quote;
 use argo_model::{Kind, Meta, ObjectRef};
 use argo_snapshot::{Read, ReadExt, Snapshot};
 
-use crate::queries::{Chart, Compare, Comparison, DryRun, Listed, Listing, Outline, Rendered, Verdict};
+use crate::queries::{Chart, Compare, Comparison, DryRun, Listed, Listing, Outline, Pair, Rendered, Verdict};
 use crate::release::Release;
+
+/// Evidence names this many objects, or fields, before it says how many more there are.
+pub(crate) const MOST_NAMED: usize = 6;
 
 pub(crate) struct Adoption<'a> {
     pub(crate) snapshot: Snapshot<'a>,
@@ -82,7 +86,7 @@ impl<'a> Adoption<'a> {
 
     /// The members that have a counterpart in the chart, each with what the API server says to applying it.
     pub(crate) fn verdicts(&self) -> Vec<(&Member<'a>, Read<&'a Verdict>)> {
-        let ask = |member| Some((member, self.snapshot.ask(DryRun(self.chart.pair(member)?))));
+        let ask = |member| Some((member, self.snapshot.ask(DryRun(self.pair(member)?))));
         self.members.iter().filter_map(ask).collect()
     }
 
@@ -101,7 +105,20 @@ impl<'a> Adoption<'a> {
 
     /// How the chart differs from one member, if it has a counterpart there.
     pub(crate) fn comparison(&self, member: &Member<'_>) -> Option<Read<&'a Comparison>> {
-        Some(self.snapshot.ask(Compare(self.chart.pair(member)?)))
+        Some(self.snapshot.ask(Compare(self.pair(member)?)))
+    }
+
+    fn pair(&self, member: &Member<'_>) -> Option<Pair> {
+        Some(self.chart.pair(member.rendered?, member.kind, &member.object))
+    }
+
+    /// The command that makes the checks which take the chart, unless it was given.
+    pub(crate) fn chart_check_command(&self) -> Option<String> {
+        let (name, namespace) = (shell_quote(self.release.name), shell_quote(self.release.namespace));
+        let render = self.release.helm("template", "CHART", "");
+        self.outline
+            .is_none()
+            .then(|| format!("{render} | kubectl argo-adopt --release {name} -n {namespace} -f - --dry-run"))
     }
 
     /// A Helm command that installs or upgrades the release.

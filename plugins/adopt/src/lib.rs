@@ -24,7 +24,7 @@ use crate::release::Release;
 #[allow(missing_docs)]
 #[derive(clap::Args)]
 pub struct Adopt {
-    /// The Helm release that is to own the objects; -n is its namespace
+    /// Hand the objects to this Helm release; -n is its namespace
     #[arg(long, value_name = "RELEASE", value_parser = release::parse_name)]
     release: Option<String>,
     /// Leave this object alone; repeatable
@@ -38,12 +38,12 @@ impl Plugin for Adopt {
     const NAME: &'static str = "adopt";
     const ABOUT: &'static str = "Hand existing objects to a Helm release, and see first what Helm would break";
     const EXAMPLES: &'static [(&'static str, &'static str)] = &[
+        ("See what a release would adopt, by its labels", "--release argocd -n argocd --dry-run"),
         (
-            "Check the output of `helm template` against the cluster",
+            "Also see what Helm would break, given the output of `helm template`",
             "--release argocd -n argocd -f rendered.yaml --dry-run",
         ),
-        ("Adopt the objects that it names", "--release argocd -n argocd -f rendered.yaml"),
-        ("Adopt a Helm 2 release by its labels", "--release argocd -n argocd"),
+        ("Adopt the objects that the chart names", "--release argocd -n argocd -f rendered.yaml"),
         ("Put the old labels and annotations back", "--undo JOURNAL"),
     ];
     const CODES: &'static str = include_str!("../../../docs/codes/adopt.md");

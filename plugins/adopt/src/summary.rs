@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use argo_cluster::FIELD_MANAGER;
-use argo_model::text;
+use argo_model::{kinds, text};
 use argo_report::{Block, Diagnosis, Fix, Section};
 use serde_json::json;
 
@@ -37,7 +37,7 @@ pub(crate) fn all_clear(adoption: &Adoption<'_>) -> String {
 
 /// How to run Helm for the first time without losing what was adopted.
 pub(crate) fn next_step(adoption: &Adoption<'_>, diagnosis: &Diagnosis) -> Option<Section> {
-    if adoption.members.is_empty() || !adoption.is_first_install() {
+    if adoption.members.is_empty() || !adoption.is_first_install() || rules::helm_has_failed(diagnosis) {
         return None;
     }
     let when = if rules::helm_would_fail(diagnosis) { "Mend the errors above. Only then run" } else { "Run" };
@@ -45,19 +45,35 @@ pub(crate) fn next_step(adoption: &Adoption<'_>, diagnosis: &Diagnosis) -> Optio
         "{when} Helm, with your chart and values. Leave out --atomic and --rollback-on-failure: if a first install \
          fails, they delete the adopted objects. So does `helm uninstall`; upgrade again instead."
     ));
-    let mut steps = vec![run.command(adoption.upgrade_command(""))];
+    let check = adoption.chart_check_command().map(|command| {
+        Fix::new("See what Helm would break or overwrite, with your chart and values.").command(command)
+    });
+    let steps = [backup(adoption), check, Some(run.command(adoption.upgrade_command(""))), shared_fields(adoption)];
+    Some(Section::after("Next").block(Block::Steps(steps.into_iter().flatten().collect())))
+}
+
+/// If the release is Argo CD, a mistake with Helm would take its settings and its signing key.
+fn backup(adoption: &Adoption<'_>) -> Option<Fix> {
+    let mut objects = adoption.members.iter().map(|member| &member.object);
+    let home = text::shell_quote(
+        &objects.find(|object| object.is(&kinds::CONFIG_MAP) && object.name == "argocd-cm")?.namespace,
+    );
+    let command = format!("kubectl argo-backup create before-helm.backup --argocd-namespace {home}");
+    Some(Fix::new("Back up Argo CD, unless you just have.").command(command))
+}
+
+fn shared_fields(adoption: &Adoption<'_>) -> Option<Fix> {
     let entries = adoption.members.iter().flat_map(|member| &member.meta.managed_fields);
     let managers: BTreeSet<_> = entries
         .filter(|entry| entry.subresource != "status")
         .map(|entry| entry.manager.as_str())
         .filter(|manager| !["helm", "kube-apiserver", "kube-controller-manager", FIELD_MANAGER].contains(manager))
         .collect();
-    if !managers.is_empty() {
-        steps.push(Fix::new(format!(
+    (!managers.is_empty()).then(|| {
+        Fix::new(format!(
             "Helm 4 will share fields with {}, so a later upgrade that changes one fails with a conflict. Give that \
              upgrade --force-conflicts.",
             text::list(managers, 3)
-        )));
-    }
-    Some(Section::after("Next").block(Block::Steps(steps)))
+        ))
+    })
 }

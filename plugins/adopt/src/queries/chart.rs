@@ -8,8 +8,6 @@ use argo_snapshot::{Fetch, Gap, Query, Read};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::adoption::Member;
-
 /// The rendered documents, if there are any. As a query it gives their outline, which a capture can stand in for.
 #[derive(Clone)]
 pub(crate) struct Chart(Option<Rc<Loaded>>);
@@ -46,10 +44,10 @@ impl Chart {
         Self(files.map(Rc::new))
     }
 
-    pub(crate) fn pair(&self, member: &Member<'_>) -> Option<Pair> {
-        let rendered = member.rendered?;
-        let kind = Kind { version: rendered.object.version().to_owned().into(), ..member.kind.clone() };
-        Some(Pair { kind, object: member.object.clone(), chart: self.clone(), position: rendered.position })
+    /// Sets one of its objects beside the live `object`, which is of this `kind`.
+    pub(crate) fn pair(&self, rendered: &Rendered, kind: &Kind, object: &ObjectRef) -> Pair {
+        let kind = Kind { version: rendered.object.version().to_owned().into(), ..kind.clone() };
+        Pair { kind, object: object.clone(), chart: self.clone(), position: rendered.position }
     }
 }
 

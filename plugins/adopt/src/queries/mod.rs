@@ -7,7 +7,7 @@ mod dry_run;
 mod listing;
 mod refusal;
 
-pub(crate) use chart::{Chart, Outline, Rendered};
+pub(crate) use chart::{Chart, Outline, Pair, Rendered};
 pub(crate) use compare::{Compare, Comparison, field_name};
 pub(crate) use dry_run::{DryRun, Verdict};
 pub(crate) use listing::{Listed, Listing};

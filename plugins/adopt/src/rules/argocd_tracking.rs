@@ -7,8 +7,7 @@ use argo_model::tracking::{Mark, Tracking};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
-use super::MOST_NAMED;
-use crate::adoption::Adoption;
+use crate::adoption::{Adoption, MOST_NAMED};
 
 const TRACKED_BY_ARGOCD: Code = Code::warning("tracked-by-argocd");
 

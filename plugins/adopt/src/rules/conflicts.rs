@@ -5,8 +5,7 @@ use argo_model::text;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
 
-use super::MOST_NAMED;
-use crate::adoption::Adoption;
+use crate::adoption::{Adoption, MOST_NAMED};
 use crate::queries::Verdict;
 
 const FIELD_MANAGER_CONFLICT: Code = Code::warning("field-manager-conflict");

@@ -6,7 +6,7 @@ use argo_snapshot::Read;
 
 use crate::adoption::Adoption;
 
-const FIRST_INSTALL_FAILED: Code = Code::warning("first-install-failed");
+pub(super) const FIRST_INSTALL_FAILED: Code = Code::warning("first-install-failed");
 
 pub(super) fn check(adoption: &Adoption<'_>) -> Read<Vec<Finding>> {
     let history = adoption.history()?;
@@ -22,6 +22,11 @@ pub(super) fn check(adoption: &Adoption<'_>) -> Read<Vec<Finding>> {
         Finding::new(FIRST_INSTALL_FAILED, last.record.clone(), summary)
             .evidence(format!("Its history is {}.", text::count(history.len(), "failed revision")))
             .related(adoption.members.iter().map(|member| member.object.clone()))
+            .fixes(
+                adoption
+                    .chart_check_command()
+                    .map(|check| Fix::new("Find the cause, with your chart and values.").command(check)),
+            )
             .fix(Fix::new("Mend the cause and upgrade again, without --atomic.").command(adoption.upgrade_command(""))),
     ])
 }

@@ -30,7 +30,7 @@ pub(super) fn check(adoption: &Adoption<'_>) -> Read<Vec<Finding>> {
             format!("Helm does not stop in time: {services} would get the new selector, and lose the running Pods.")
         });
         Ok(Finding::new(IMMUTABLE_FIELD_DIFFERS, member.object.clone(), summary)
-            .facts(selectors.map(|(live, rendered)| format!("It selects {live}, and the chart {rendered}.")))
+            .facts(selectors.map(|(live, rendered)| selector_change(live, rendered)))
             .evidence("The API server refused a dry run of the chart's object.")
             .facts(outage)
             .related(services)
@@ -38,6 +38,17 @@ pub(super) fn check(adoption: &Adoption<'_>) -> Read<Vec<Finding>> {
             .fixes(recreate(member, comparison)))
     });
     findings.collect()
+}
+
+/// Selectors are long and mostly alike, so only the terms that differ are shown.
+fn selector_change(live: &str, rendered: &str) -> String {
+    let only_in = |verb: &str, one: &str, other: &str| {
+        let terms = text::list(one.split(',').filter(|term| other.split(',').all(|known| known != *term)), usize::MAX);
+        (!terms.is_empty()).then(|| format!("{verb} {terms}"))
+    };
+    let changes: Vec<_> =
+        [only_in("adds", rendered, live), only_in("drops", live, rendered)].into_iter().flatten().collect();
+    format!("The chart's selector {}.", changes.join(", and "))
 }
 
 fn narrowed(member: &Member<'_>, fields: &[String], comparison: &Comparison) -> Vec<String> {

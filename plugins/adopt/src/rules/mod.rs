@@ -33,9 +33,6 @@ const RULES: &[Rule<Check>] = &[
     Rule { name: "objects left unowned", check: left_unowned::check },
 ];
 
-/// Evidence names this many objects, or fields, before it says how many more there are.
-const MOST_NAMED: usize = 6;
-
 pub(crate) fn run(adoption: &Adoption<'_>, diagnosis: &mut Diagnosis) {
     for rule in RULES {
         diagnosis.record(rule.name, (rule.check)(adoption));
@@ -53,4 +50,9 @@ pub(crate) fn run(adoption: &Adoption<'_>, diagnosis: &mut Diagnosis) {
 pub(crate) fn helm_would_fail(diagnosis: &Diagnosis) -> bool {
     let fatal = [immutable::IMMUTABLE_FIELD_DIFFERS.name, rejected::CHART_OBJECT_REJECTED.name];
     diagnosis.findings.iter().any(|finding| fatal.contains(&finding.code))
+}
+
+/// Whether Helm has been run already, and has never succeeded.
+pub(crate) fn helm_has_failed(diagnosis: &Diagnosis) -> bool {
+    diagnosis.findings.iter().any(|finding| finding.code == failed_install::FIRST_INSTALL_FAILED.name)
 }

@@ -4,8 +4,7 @@ use argo_model::{names, text};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
-use super::MOST_NAMED;
-use crate::adoption::{Adoption, Member};
+use crate::adoption::{Adoption, MOST_NAMED, Member};
 use crate::release::Release;
 
 const OWNED_BY_OTHER_RELEASE: Code = Code::error("owned-by-other-release");

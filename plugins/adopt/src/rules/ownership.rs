@@ -6,8 +6,7 @@ use argo_model::text;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
-use super::MOST_NAMED;
-use crate::adoption::Adoption;
+use crate::adoption::{Adoption, MOST_NAMED};
 use crate::release::Mark;
 
 const HELM_OWNERSHIP_MISSING: Code = Code::error("helm-ownership-missing");
