@@ -100,11 +100,9 @@ fn a_sound_install_is_summarised_and_raises_nothing() {
     let report = sound().report().assert_exit(0);
     assert_eq!(report.findings(), [""; 0]);
     assert_eq!(report.json()["install"]["plugins"], json!([{"container": "sops", "name": "sops-v1.0"}]));
-    sound()
-        .run("")
-        .run()
-        .assert_says("Installed by plain manifests")
-        .assert_says("Nothing is wrong with this install.");
+    sound().run("").run().assert_says("Installed by plain manifests").assert_says(
+        "Nothing is wrong with this install: its settings, 3 components, 1 plugin sidecar and the Secrets",
+    );
 }
 
 #[test]

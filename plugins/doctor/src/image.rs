@@ -1,11 +1,10 @@
-//! Image references, as far as they tell a release of Argo CD.
+//! What an image tells of a release of Argo CD.
 
-use crate::views::file_name;
+use argo_model::workload::Image;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Image<'a> {
-    pub(crate) repository: &'a str,
-    pub(crate) tag: &'a str,
+/// Whatever the registry or mirror. An image of another name has version numbers of its own.
+pub(crate) fn is_argocd(image: Image<'_>) -> bool {
+    matches!(image.name(), "argocd" | "argo-cd" | "argoproj-argocd")
 }
 
 /// Orders from oldest to newest, as far as that can be told.
@@ -14,23 +13,6 @@ pub(crate) enum Release<'a> {
     /// A tag such as `latest`.
     Named(&'a str),
     Numbered(semver::Version),
-}
-
-impl<'a> Image<'a> {
-    /// `None` if it has no tag, as when it is pinned by digest alone.
-    pub(crate) fn parse(reference: &'a str) -> Option<Self> {
-        let (repository, tag) = reference.split('@').next()?.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'))?;
-        Some(Self { repository, tag })
-    }
-
-    /// Whatever the registry or mirror. An image of another name has version numbers of its own.
-    pub(crate) fn is_argocd(&self) -> bool {
-        matches!(file_name(self.repository), "argocd" | "argo-cd" | "argoproj-argocd")
-    }
-
-    pub(crate) fn release(&self) -> Release<'a> {
-        Release::of(self.tag)
-    }
 }
 
 impl<'a> Release<'a> {
@@ -48,18 +30,28 @@ impl<'a> Release<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
-    #[test]
-    fn a_port_or_a_digest_is_no_tag() {
-        let tags = ["a.test:5000/argocd", "argocd@sha256:00", "a.test:5000/argocd:v3.4.3@sha256:00"]
-            .map(|image| Image::parse(image).map(|image| image.tag));
-        assert_eq!(tags, [None, None, Some("v3.4.3")]);
-    }
+    use super::*;
 
     #[test]
     fn releases_compare_by_number() {
         assert_eq!(Release::of("v3.4.3-sops"), Release::of("3.4.3"));
         assert!(["latest", "v2.9.0", "v2.10.0-rc1", "v2.10.0"].map(Release::of).is_sorted_by(|a, b| a < b));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_rebuild_is_the_same_release_and_a_candidate_an_earlier_one(
+            number in r"v?[0-9]\.[1-9]?[0-9]\.[0-9]",
+            suffix in "[a-c]{1,3}(-[a-c0-9]{1,3})?",
+        ) {
+            let [rebuild, candidate] = [format!("{number}-{suffix}"), format!("{number}-rc1")];
+            prop_assert_eq!(Release::of(&rebuild), Release::of(&number));
+            prop_assert!(Release::of(&candidate).is_numbered() && Release::of(&candidate) < Release::of(&number));
+        }
     }
 }

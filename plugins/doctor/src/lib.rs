@@ -2,12 +2,13 @@
 //!
 //! `exam` gathers the install, `rules` find faults in it, and `story` joins those into causes and consequences.
 
+mod advice;
 mod component;
 mod exam;
+mod found;
 mod helm;
 mod image;
 mod method;
-mod remedy;
 mod rules;
 mod sidecars;
 mod story;
@@ -27,7 +28,8 @@ pub struct Doctor {
     /// Also check that it is safe to upgrade, and print the backup and upgrade commands
     #[arg(long)]
     upgrade: bool,
-    /// The version for those commands: the chart's if Argo CD came from a chart, else Argo CD's own
+
+    /// Upgrade to this version in those commands: the chart's if Argo CD came from a chart, else Argo CD's own
     #[arg(long, value_name = "VERSION", requires = "upgrade", value_parser = upgrade::parse_version)]
     to: Option<semver::Version>,
 }
@@ -38,7 +40,9 @@ impl Plugin for Doctor {
     const EXAMPLES: &'static [(&'static str, &'static str)] = &[
         ("Check the install, and every Pod that waits for a Secret", ""),
         ("Check a rendered chart, with no cluster", "-f rendered.yaml"),
+        ("See whether the live apps would still find their plugins", "-f rendered.yaml --with-cluster"),
         ("Get ready to upgrade to a version of the chart", "--upgrade --to 10.1.1"),
+        ("Save the evidence, without secrets, to pass on", "--capture doctor.json"),
     ];
     const CODES: &'static str = include_str!("../../../docs/codes/doctor.md");
 
@@ -50,18 +54,8 @@ impl Plugin for Doctor {
 impl Doctor {
     fn examine(&self, snapshot: Snapshot<'_>) -> Read<Diagnosis> {
         let exam = Exam::open(snapshot)?;
-        let mut found = rules::Found { faults: Vec::new(), gaps: exam.unseen.clone() };
-        for rule in rules::ALWAYS.iter().chain(rules::BEFORE_UPGRADE.iter().filter(|_| self.upgrade)) {
-            if let Err(gap) = (rule.check)(&exam, &mut found) {
-                found.gaps.push((rule.name.to_owned(), gap));
-            }
-        }
-
-        let mut diagnosis = Diagnosis::new(match (found.gaps.is_empty(), self.upgrade) {
-            (true, true) => "Nothing stands in the way of an upgrade.",
-            (true, false) => "Nothing is wrong with this install.",
-            (false, _) => "Nothing is wrong in what could be checked.",
-        });
+        let found = rules::run(&exam, self.upgrade);
+        let mut diagnosis = Diagnosis::new(self.all_clear(&exam, found.gaps.is_empty()));
         diagnosis.findings = story::tell(&found.faults);
         found.gaps.iter().for_each(|(check, gap)| diagnosis.skip(check, gap));
         diagnosis.sections.push(summary::section(&exam));
@@ -69,5 +63,14 @@ impl Doctor {
             diagnosis.sections.extend(upgrade::sections(&exam, self.to.as_ref(), diagnosis.worst()));
         }
         Ok(diagnosis)
+    }
+
+    fn all_clear(&self, exam: &Exam<'_>, saw_everything: bool) -> String {
+        let verdict = match (saw_everything, self.upgrade) {
+            (true, true) => "Nothing stands in the way of an upgrade",
+            (true, false) => "Nothing is wrong with this install",
+            (false, _) => return "Nothing is wrong in what could be checked.".to_owned(),
+        };
+        format!("{verdict}: {} were checked.", summary::extent(exam))
     }
 }

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use argo_helm::Revision;
 use argo_insight::{Installs, Parent};
 use argo_model::{KindView, Meta, ObjectRef, names};
 use argo_snapshot::{Read, ReadExt, Snapshot};
+use serde::Serialize;
 
 use crate::component::Component;
-use crate::helm::Release;
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 
@@ -28,6 +29,20 @@ pub(crate) enum Method<'a> {
     Manifests,
     /// No workload was seen.
     Unknown,
+}
+
+/// Names a Helm release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Release<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) namespace: &'a str,
+}
+
+impl Release<'_> {
+    /// Oldest first.
+    pub(crate) fn revisions(self, snapshot: Snapshot<'_>) -> Read<Vec<Revision>> {
+        argo_helm::revisions(snapshot, self.namespace, self.name)
+    }
 }
 
 impl<'a> Method<'a> {
@@ -102,4 +117,9 @@ pub(crate) fn is_from_chart(meta: &Meta) -> bool {
 
 pub(crate) fn is_tillers(meta: &Meta) -> bool {
     meta.label(MANAGED_BY).or_else(|| meta.label("heritage")) == Some("Tiller")
+}
+
+/// The release that Tiller's labels name.
+pub(crate) fn tillers_release(meta: &Meta) -> &str {
+    meta.label("app.kubernetes.io/instance").or_else(|| meta.label("release")).unwrap_or("argocd")
 }

@@ -1,14 +1,16 @@
 //! The report's opening: which Argo CD this is, how it was installed, and what it is made of.
 
 use argo_helm::Chart;
-use argo_model::ObjectRef;
+use argo_model::workload::Image;
+use argo_model::{ObjectRef, text};
 use argo_report::{Block, Section};
 use serde::Serialize;
 
 use crate::component::Component;
 use crate::exam::Exam;
-use crate::helm::{self, Release};
-use crate::image::Image;
+use crate::helm;
+use crate::image;
+use crate::method::Release;
 use crate::sidecars::Plugins;
 
 /// `install` in the JSON report. Fields are added, never renamed or removed.
@@ -96,6 +98,18 @@ pub(crate) fn section(exam: &Exam<'_>) -> Section {
     Section::before(title).block(Block::Rows(rows.collect())).data("install", &summary)
 }
 
+/// What was examined, as a phrase.
+pub(crate) fn extent(exam: &Exam<'_>) -> String {
+    let counts = [
+        (exam.components().map_or(0, <[_]>::len), "component"),
+        (Plugins::of(exam).map_or(0, |plugins| plugins.sidecars.len()), "plugin sidecar"),
+    ];
+    let counted = counts.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| text::count(number, noun));
+    let is_narrowed = exam.snapshot.hints().namespace.is_some() || exam.snapshot.hints().selector.is_some();
+    let secrets = format!("the Secrets that {} wait for", if is_narrowed { "the selected Pods" } else { "Pods" });
+    text::list(["its settings".to_owned()].into_iter().chain(counted).chain([secrets]), 4)
+}
+
 impl<'e> ComponentSummary<'e> {
     fn of(component: &'e Component<'_>) -> Self {
         let status = &component.wiring.status;
@@ -110,9 +124,8 @@ impl<'e> ComponentSummary<'e> {
 
     /// Its name, and whatever sets it apart from the rest.
     fn describe(&self, component: &Component<'_>, version: Option<&str>) -> String {
-        let tag = Image::parse(self.image)
-            .filter(|image| image.is_argocd() && Some(image.tag) != version)
-            .map(|image| image.tag.to_owned());
+        let image = Image::parse(self.image);
+        let tag = image.tag.filter(|_| image::is_argocd(image) && image.tag != version).map(str::to_owned);
         let ready = self.ready.map(|ready| format!("{ready}/{}", self.replicas));
         [Some(component.title().to_owned()), tag, ready].into_iter().flatten().collect::<Vec<_>>().join(" ")
     }

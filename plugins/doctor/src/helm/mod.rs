@@ -4,28 +4,13 @@ mod drift;
 mod history;
 
 use argo_helm::{Chart, Revision};
-use argo_snapshot::{Gap, Mode, Read, Snapshot};
-use serde::Serialize;
+use argo_snapshot::{Gap, Mode, Read};
 
 pub(crate) use drift::{Measured, ObjectDrift};
 pub(crate) use history::SidecarsOf;
 
 use crate::exam::Exam;
 use crate::method;
-
-/// Names a release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub(crate) struct Release<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) namespace: &'a str,
-}
-
-impl Release<'_> {
-    /// Oldest first.
-    pub(crate) fn revisions(self, snapshot: Snapshot<'_>) -> Read<Vec<Revision>> {
-        argo_helm::revisions(snapshot, self.namespace, self.name)
-    }
-}
 
 /// How the cluster differs from the deployed revision; `None` unless Helm owns the install.
 pub(crate) fn measure<'a>(exam: &Exam<'a>) -> Read<Option<&'a Measured>> {
@@ -60,7 +45,11 @@ pub(crate) fn subchart(exam: &Exam<'_>) -> Option<String> {
 }
 
 fn labelled_chart(exam: &Exam<'_>) -> Option<Chart> {
-    let label = exam.components().ok()?.iter().find_map(|component| method::chart_of(component.meta()))?;
+    parse_chart(exam.components().ok()?.iter().find_map(|component| method::chart_of(component.meta()))?)
+}
+
+/// Reads `NAME-VERSION`, where both may have dashes.
+fn parse_chart(label: &str) -> Option<Chart> {
     label.match_indices('-').find_map(|(at, _)| {
         let (name, version) = (label.get(..at)?, label.get(at + 1..)?);
         version
@@ -68,4 +57,25 @@ fn labelled_chart(exam: &Exam<'_>) -> Option<Chart> {
             .starts_with(|c: char| c.is_ascii_digit())
             .then(|| Chart { name: name.into(), version: version.into() })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_chart_label_is_cut_where_its_version_starts(
+            name in "[a-cv]{1,3}(-[a-cv]{1,3}){0,2}",
+            version in r"v?[0-9]\.[0-9]\.[0-9](-[a-c0-9]{1,2})?",
+        ) {
+            let chart = parse_chart(&format!("{name}-{version}"));
+            prop_assert_eq!(chart.map(|chart| (chart.name, chart.version)), Some((name, version)));
+        }
+    }
 }

@@ -4,9 +4,9 @@ use argo_model::{KindView, text};
 use argo_report::{Code, Finding};
 use argo_snapshot::Read;
 
-use super::Found;
+use crate::advice;
 use crate::exam::Exam;
-use crate::remedy;
+use crate::found::Found;
 
 const CACHED: Code = Code::warning("generation-error-cached");
 
@@ -21,7 +21,7 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
     )
     .evidence("The error is cached for an hour. Neither a normal refresh nor a restart clears it.")
     .related(apps.iter().map(|app| app.reference()))
-    .fixes(remedy::hard_refresh("Once the cause is fixed, ask for a hard refresh", &apps));
+    .fixes(advice::hard_refresh("Once the cause is fixed, ask for a hard refresh", &apps));
     found.push(finding);
     Ok(())
 }

@@ -6,9 +6,9 @@ use argo_model::text::shell_quote;
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
 
-use super::Found;
 use crate::component::Component;
 use crate::exam::Exam;
+use crate::found::Found;
 use crate::story::{Fault, Part};
 use crate::views::Container;
 

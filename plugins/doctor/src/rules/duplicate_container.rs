@@ -6,9 +6,9 @@ use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 use serde_json::json;
 
-use super::Found;
 use crate::component::Component;
 use crate::exam::Exam;
+use crate::found::Found;
 use crate::helm;
 use crate::story::{Fault, Part};
 use crate::views::Container;

@@ -6,11 +6,12 @@ use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 use serde_json::{Value, json};
 
-use super::{Found, duplicate_container};
+use super::duplicate_container;
+use crate::advice::{self, values_key};
 use crate::component::Component;
 use crate::exam::Exam;
+use crate::found::Found;
 use crate::helm::{self, Measured};
-use crate::remedy::{self, values_key};
 use crate::story::{Fault, Part};
 
 const DRIFT: Code = Code::warning("helm-drift");
@@ -61,7 +62,7 @@ fn changed(
     Finding::new(DRIFT, object.clone(), summary)
         .facts(differences.iter().take(MOST_FIELDS).map(|difference| describe(difference)))
         .facts(more.map(|more| format!("And {}.", text::count(more, "more difference"))))
-        .fix(remedy::with_values(exam, "To keep the change, move it into the release's values.", values))
+        .fix(advice::with_values(exam, "To keep the change, move it into the release's values.", values))
 }
 
 fn describe(difference: &Difference) -> String {

@@ -4,10 +4,10 @@ use argo_report::{Code, Finding};
 use argo_snapshot::Read;
 use serde_json::json;
 
-use super::Found;
+use crate::advice::Change;
 use crate::component::Component;
 use crate::exam::Exam;
-use crate::remedy::Change;
+use crate::found::Found;
 use crate::story::{Fault, Part};
 use crate::views::{Container, PodWiring, file_name};
 

@@ -7,8 +7,9 @@ use argo_model::{ObjectRef, names};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
-use super::{Found, duplicate_container};
+use super::duplicate_container;
 use crate::exam::Exam;
+use crate::found::Found;
 use crate::story::{Fault, Part};
 use crate::{helm, method};
 

@@ -14,21 +14,20 @@ mod repo_server;
 mod restarts;
 mod secrets;
 mod settings;
-mod sidecar_missing;
 mod sidecar_user;
 mod sidecar_wiring;
 mod version_skew;
 
 use argo_report::Rule;
-use argo_snapshot::{Gap, Read};
+use argo_snapshot::Read;
 
 use crate::exam::Exam;
-use crate::story::Fault;
+use crate::found::Found;
 
-pub(crate) type Check = fn(&Exam<'_>, &mut Found) -> Read<()>;
+type Check = fn(&Exam<'_>, &mut Found) -> Read<()>;
 
 /// Causes come before their effects: when two faults could explain a third, the earlier is blamed.
-pub(crate) const ALWAYS: &[Rule<Check>] = &[
+const RULES: &[Rule<Check>] = &[
     Rule { name: "settings", check: settings::check },
     Rule { name: "duplicate containers", check: duplicate_container::check },
     Rule { name: "install methods", check: mixed_methods::check },
@@ -48,27 +47,19 @@ pub(crate) const ALWAYS: &[Rule<Check>] = &[
 ];
 
 /// Added by `--upgrade`.
-pub(crate) const BEFORE_UPGRADE: &[Rule<Check>] = &[
+const BEFORE_UPGRADE: &[Rule<Check>] = &[
     Rule { name: "the Helm release's state", check: readiness::release },
     Rule { name: "Tiller's labels", check: readiness::tiller },
     Rule { name: "running syncs", check: readiness::syncs },
     Rule { name: "pending deletions", check: readiness::deletions },
 ];
 
-/// What the rules have found, and the parts of their work that they could not do.
-#[derive(Default)]
-pub(crate) struct Found {
-    pub(crate) faults: Vec<Fault>,
-    pub(crate) gaps: Vec<(String, Gap)>,
-}
-
-impl Found {
-    fn push(&mut self, fault: impl Into<Fault>) {
-        self.faults.push(fault.into());
+/// A rule that cannot run is noted as a gap, and the rest go on.
+pub(crate) fn run(exam: &Exam<'_>, is_upgrading: bool) -> Found {
+    let mut found = Found { faults: Vec::new(), gaps: exam.unseen.clone() };
+    for rule in RULES.iter().chain(if is_upgrading { BEFORE_UPGRADE } else { &[] }) {
+        let outcome = (rule.check)(exam, &mut found);
+        found.attempt(rule.name, outcome);
     }
-
-    /// The value of a read, or `None` once its gap has been noted.
-    fn attempt<T>(&mut self, check: impl Into<String>, read: Read<T>) -> Option<T> {
-        read.map_err(|gap| self.gaps.push((check.into(), gap))).ok()
-    }
+    found
 }

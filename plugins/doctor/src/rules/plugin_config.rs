@@ -5,9 +5,9 @@ use argo_model::text;
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
 
-use super::Found;
+use crate::advice;
 use crate::exam::Exam;
-use crate::remedy;
+use crate::found::Found;
 use crate::sidecars::{Config, Plugins, Sidecar, Stored};
 use crate::story::Fault;
 
@@ -39,7 +39,7 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
 fn judge(stored: &Stored<'_>, sidecar: Option<&Sidecar<'_>>, found: &mut Found) {
     let restart = || {
         sidecar.map(|sidecar| {
-            remedy::restart(
+            advice::restart(
                 "Then restart the repo-server, since a sidecar reads the file only at start:",
                 sidecar.repo_server,
             )

@@ -8,9 +8,9 @@ use argo_model::{Application, KindView, text};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
-use super::Found;
+use crate::advice;
 use crate::exam::{Exam, Failing};
-use crate::remedy;
+use crate::found::Found;
 use crate::sidecars::{Plugins, Sidecar};
 use crate::story::{Fault, Part};
 use crate::views::file_name;
@@ -96,7 +96,7 @@ fn fault(
         .likely_if(is_cached)
         .facts(is_cached.then(|| "This error comes from the cache, so its cause may be fixed already.".to_owned()))
         .related(sidecar.map(|sidecar| sidecar.repo_server.reference.clone()))
-        .fixes(remedy::then_refresh(&apps));
+        .fixes(advice::then_refresh(&apps));
     let tool =
         if let Trouble::ToolMissing(tool) = trouble { Some(Part::Tool(file_name(tool).to_owned())) } else { None };
     Some(Fault::from(finding).stops_rendering(&apps).explained_by(tool))

@@ -6,9 +6,9 @@ use argo_model::{AppProject, Application, Kind, KindView, Object, ObjectRef, Tim
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt, Scope};
 
-use super::Found;
 use crate::exam::{Exam, argocds};
-use crate::{method, remedy, upgrade};
+use crate::found::Found;
+use crate::{advice, method};
 
 const RELEASE_UNFINISHED: Code = Code::warning("helm-release-unfinished");
 const TILLER: Code = Code::warning("tiller-ownership");
@@ -26,7 +26,7 @@ pub(super) fn release(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
     let fix = Fix::new(
         "Find out why. Never uninstall the release to clear this: that deletes argocd-secret and every setting.",
     )
-    .command(upgrade::helm(
+    .command(advice::helm(
         exam,
         &format!("history {} -n {}", shell_quote(release.name), shell_quote(release.namespace)),
     ));
@@ -67,7 +67,7 @@ pub(super) fn tiller(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
     let finding = Finding::new(TILLER, first.clone(), summary)
         .evidence(format!("It is on {}.", text::list(marked.iter().map(|(object, _)| object), 4)))
         .related(marked.iter().map(|(object, _)| object.clone()))
-        .fix(Fix::new("Preview handing them to a Helm release:").command(upgrade::adopt_command(exam, meta)));
+        .fix(Fix::new("Preview handing them to a Helm release:").command(advice::adopt_command(exam, meta)));
     found.push(finding);
     Ok(())
 }
@@ -102,7 +102,7 @@ pub(super) fn syncs(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
     let finding = Finding::new(SYNC_RUNNING, first.reference(), summary)
         .facts(facts)
         .related(apps.iter().map(|app| app.reference()))
-        .fix(remedy::explain("Wait for it to end. If it does not, find out what it waits for:", first));
+        .fix(advice::explain("Wait for it to end. If it does not, find out what it waits for:", first));
     found.push(finding);
     Ok(())
 }

@@ -6,9 +6,9 @@ use argo_model::{KindView, text};
 use argo_report::{Code, Finding};
 use argo_snapshot::Read;
 
-use super::Found;
+use crate::advice;
 use crate::exam::Exam;
-use crate::remedy;
+use crate::found::Found;
 use crate::story::{Fault, Part};
 
 const UNAVAILABLE: Code = Code::error("repo-server-unavailable");
@@ -25,9 +25,9 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
     let finding = Finding::new(UNAVAILABLE, object, summary)
         .evidence(first.message.detail)
         .fixes(repo_server.map(|component| {
-            remedy::logs("Check its Service and any NetworkPolicy, and read its log:", component, component.main)
+            advice::logs("Check its Service and any NetworkPolicy, and read its log:", component, component.main)
         }))
-        .fixes(remedy::hard_refresh("Once it answers, have the apps compared again", &apps));
+        .fixes(advice::hard_refresh("Once it answers, have the apps compared again", &apps));
     found.push(
         Fault::from(finding)
             .stops_rendering(&apps)

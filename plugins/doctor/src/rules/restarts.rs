@@ -5,10 +5,10 @@ use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt, Scope};
 use serde_json::json;
 
-use super::Found;
+use crate::advice::Change;
 use crate::component::Component;
 use crate::exam::Exam;
-use crate::remedy::Change;
+use crate::found::Found;
 use crate::story::{Fault, Part};
 use crate::views::{Container, ContainerState, Ending, Event, PodState};
 
@@ -159,9 +159,24 @@ fn doubled(quantity: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use argo_model::quantity::Quantity;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     #[test]
     fn a_quantity_doubles_in_its_own_unit() {
         let doubled = ["500m", "0.5", "1.5Gi", "lots"].map(super::doubled);
         assert_eq!(doubled.each_ref().map(Option::as_deref), [Some("1000m"), Some("1"), Some("3Gi"), None]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_doubled_quantity_is_worth_twice_as_much(thousandths in 1..10_000_000_u32, unit in "(m|k|Mi|Gi|e3)?") {
+            let written = |thousandths: u32| format!("{}.{:03}{unit}", thousandths / 1000, thousandths % 1000);
+            let doubled = super::doubled(&written(thousandths)).unwrap();
+            prop_assert_eq!(Quantity::parse(&doubled).unwrap(), Quantity::parse(&written(thousandths * 2)).unwrap());
+        }
     }
 }

@@ -3,11 +3,11 @@
 use argo_insight::{Role, SETTINGS};
 use argo_model::application::SyncStatus;
 use argo_model::{KindView, Object, ObjectRef, kinds};
-use argo_report::{Code, Finding, Fix};
+use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
 
-use super::Found;
 use crate::exam::{Exam, PART_OF};
+use crate::found::Found;
 use crate::story::{Fault, Part};
 
 const LABEL_MISSING: Code = Code::error("settings-label-missing");
@@ -32,15 +32,15 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
         found.push(if *name == SETTINGS {
             blinding(exam, finding)
         } else {
-            finding.severity(argo_report::Severity::Warning).into()
+            finding.severity(Severity::Warning).into()
         });
     }
     let Some(settings) = named(SETTINGS) else {
         if exam.is_complete() {
             let summary = format!("ConfigMap {SETTINGS} does not exist, so no Application can be compared.");
-            let fix = Fix::new(
-                "Restore it from a backup (kubectl argo-backup restore), or install Argo CD again over what is there.",
-            );
+            let fix =
+                Fix::new("Install Argo CD again over what is there; or set BACKUP to a backup's file, and restore it:")
+                    .command(format!("kubectl argo-backup restore \"${{BACKUP:?}}\" configmap/{SETTINGS}"));
             found.push(blinding(
                 exam,
                 Finding::new(MISSING, kinds::CONFIG_MAP.object(exam.home(), SETTINGS), summary).fix(fix),

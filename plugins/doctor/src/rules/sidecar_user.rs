@@ -6,9 +6,9 @@ use argo_report::{Code, Finding};
 use argo_snapshot::Read;
 use serde_json::json;
 
-use super::Found;
+use crate::advice::Change;
 use crate::exam::Exam;
-use crate::remedy::Change;
+use crate::found::Found;
 use crate::story::{Fault, Part};
 
 const USER_INVALID: Code = Code::error("sidecar-user-invalid");

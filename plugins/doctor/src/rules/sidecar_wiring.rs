@@ -5,9 +5,9 @@ use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 use serde_json::json;
 
-use super::Found;
+use crate::advice::Change;
 use crate::exam::Exam;
-use crate::remedy::Change;
+use crate::found::Found;
 use crate::sidecars::{Plugins, Sidecar};
 use crate::story::Fault;
 use crate::views::{BINARY_FOLDER, is_under};

@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use argo_insight::Role;
 use argo_model::text::{self, shell_quote};
+use argo_model::workload::Image;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 use serde_json::json;
 
-use super::Found;
+use crate::advice;
 use crate::component::Component;
 use crate::exam::Exam;
-use crate::image::Image;
+use crate::found::Found;
+use crate::image::{self, Release};
 use crate::method::Method;
-use crate::remedy;
 use crate::views::Container;
 
 const SKEW: Code = Code::warning("version-skew");
@@ -25,6 +26,7 @@ struct Use<'e> {
     component: &'e Component<'e>,
     container: &'e Container,
     image: Image<'e>,
+    tag: &'e str,
 }
 
 pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
@@ -34,23 +36,24 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
         let stock =
             component.pod().init_containers.iter().filter(|init| STOCK_INIT_CONTAINERS.contains(&init.name.as_str()));
         for container in own.into_iter().chain(stock) {
-            uses.extend(Image::parse(&container.image).map(|image| Use { component, container, image }));
+            let image = Image::parse(&container.image);
+            uses.extend(image.tag.map(|tag| Use { component, container, image, tag }));
         }
     }
     // An image that they all run is Argo CD's, whatever it has been renamed to.
     let is_one_image = uses.iter().map(|user| user.image.repository).collect::<BTreeSet<_>>().len() == 1;
     let mut by_release: BTreeMap<_, Vec<Use<'_>>> = BTreeMap::new();
-    for user in uses.into_iter().filter(|user| is_one_image || user.image.is_argocd()) {
-        by_release.entry(user.image.release()).or_default().push(user);
+    for user in uses.into_iter().filter(|user| is_one_image || image::is_argocd(user.image)) {
+        by_release.entry(Release::of(user.tag)).or_default().push(user);
     }
     // Going back is not supported, so the newest is the one to agree on.
     let Some((newest, current)) = by_release.pop_last() else { return Ok(()) };
     let behind: Vec<_> = by_release.values().flatten().collect();
-    let (Some(first), Some(target)) = (behind.first(), current.first().map(|user| user.image.tag)) else {
+    let (Some(first), Some(target)) = (behind.first(), current.first().map(|user| user.tag)) else {
         return Ok(());
     };
 
-    let tags = text::list(by_release.values().filter_map(|uses| Some(uses.first()?.image.tag)), 3);
+    let tags = text::list(by_release.values().filter_map(|uses| Some(uses.first()?.tag)), 3);
     let name = |user: &Use<'_>| match user.component.is_main(user.container) {
         true => user.component.title().to_owned(),
         false => format!("{} of the {}", user.container.name, user.component.title()),
@@ -62,10 +65,7 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
         format!("Part of Argo CD runs {tags}, and the rest {target}."),
     )
     .likely_if(by_release.keys().chain([&newest]).any(|release| !release.is_numbered()))
-    .facts(
-        groups
-            .filter_map(|uses| Some(format!("{}: {}.", uses.first()?.image.tag, text::list(uses.iter().map(name), 8)))),
-    )
+    .facts(groups.filter_map(|uses| Some(format!("{}: {}.", uses.first()?.tag, text::list(uses.iter().map(name), 8)))))
     .related(behind.iter().copied().chain(&current).map(|user| user.component.reference.clone()))
     .fixes(fixes(exam, &behind, target));
     found.push(finding);
@@ -77,7 +77,7 @@ fn fixes(exam: &Exam<'_>, behind: &[&Use<'_>], target: &str) -> Vec<Fix> {
         Method::Helm(_) | Method::RenderedChart | Method::Tiller => {
             let summary =
                 "Remove each component's own image.tag from the values, so that one tag covers all, and upgrade:";
-            vec![remedy::with_values(exam, summary, Some(json!({"global": {"image": {"tag": target}}})))]
+            vec![advice::with_values(exam, summary, Some(json!({"global": {"image": {"tag": target}}})))]
         }
         Method::Application { location, .. } => {
             vec![Fix::new(format!("Set every image to {target} in {location}, and sync."))]

@@ -1,16 +1,16 @@
 //! Upgrading an install that came from a Helm chart.
 
 use argo_helm::ApplyMethod;
-use argo_model::Meta;
 use argo_model::text::shell_quote;
 use argo_report::Fix;
 use semver::Version;
 
-use super::{Route, context_flag, version_word};
+use super::{Route, version_word};
+use crate::advice::{context_flag, helm};
 use crate::component::Component;
 use crate::exam::Exam;
-use crate::helm::{self as records, Release};
-use crate::method::is_tillers;
+use crate::helm as records;
+use crate::method::{Release, is_tillers, tillers_release};
 
 const CHART: &str = "argo-cd";
 const REPOSITORY: &str = "https://argoproj.github.io/argo-helm";
@@ -22,17 +22,6 @@ const NO_FORCE: &str =
     "Forcing the Helm upgrade. That empties argocd-secret, and removes any sidecar that was added by hand.";
 const NO_REUSE: &str = "Helm's --reuse-values, which keeps the old chart's defaults in place of the new one's.";
 const NO_ATOMIC: &str = "Helm's --atomic or --rollback-on-failure on the first install, or helm uninstall after it fails. Each deletes the objects that were there before.";
-
-/// A Helm command for the cluster that was checked.
-pub(crate) fn helm(exam: &Exam<'_>, arguments: &str) -> String {
-    format!("helm {arguments}{}", context_flag(exam, "--kube-context"))
-}
-
-/// Previews the adoption of the release that Tiller's labels name.
-pub(crate) fn adopt_command(exam: &Exam<'_>, meta: &Meta) -> String {
-    let (release, namespace) = (shell_quote(tillers_release(meta)), shell_quote(exam.home()));
-    format!("kubectl argo-adopt{} --release {release} -n {namespace} --dry-run", context_flag(exam, "--context"))
-}
 
 pub(super) fn release(exam: &Exam<'_>, release: Release<'_>, target: Option<&Version>) -> Route {
     let avoid = vec![NO_APPLY, NO_FORCE, NO_REUSE];
@@ -100,10 +89,6 @@ pub(super) fn after_tiller(exam: &Exam<'_>, target: Option<&Version>) -> Route {
         Fix::new("Install over them.").command(helm(exam, &format!("upgrade --install {release}"))),
     ]);
     Route { steps, avoid: vec![NO_ATOMIC, NO_APPLY, NO_FORCE] }
-}
-
-fn tillers_release(meta: &Meta) -> &str {
-    meta.label("app.kubernetes.io/instance").or_else(|| meta.label("release")).unwrap_or("argocd")
 }
 
 fn choice(target: Option<&Version>) -> Option<Fix> {

@@ -6,7 +6,8 @@ use argo_model::{Object, kinds};
 use argo_report::Fix;
 use semver::Version;
 
-use super::{Route, context_flag, version_word};
+use super::{Route, version_word};
+use crate::advice::context_flag;
 use crate::exam::Exam;
 
 const NO_HELM: &str = "helm install over these objects. It refuses them; and once they are relabelled it stops halfway, on the selectors, with the Services already changed. kubectl argo-adopt previews that move.";

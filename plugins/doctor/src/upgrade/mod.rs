@@ -8,8 +8,7 @@ use argo_report::{Block, Fix, Section, Severity};
 use semver::Version;
 use serde_json::json;
 
-pub(crate) use chart::{adopt_command, helm};
-
+use crate::advice::context_flag;
 use crate::exam::Exam;
 use crate::method::Method;
 
@@ -95,14 +94,6 @@ fn whereabouts(exam: &Exam<'_>) -> String {
         )
     } else {
         "Only files were read, so these commands act on whichever context is current. Run this against the cluster first.".to_owned()
-    }
-}
-
-/// Pins a command to the cluster that was checked, since the current context may change before it is pasted.
-fn context_flag(exam: &Exam<'_>, flag: &str) -> String {
-    match exam.snapshot.connection().context.as_str() {
-        "" => String::new(),
-        context => format!(" {flag} {}", shell_quote(context)),
     }
 }
 

@@ -97,3 +97,31 @@ fn flag_value(words: &[String], flag: &str) -> Option<String> {
     let joined = words.iter().find_map(|word| word.strip_prefix(flag)?.strip_prefix('='));
     joined.map(str::to_owned).or_else(|| words.iter().skip_while(|word| *word != flag).nth(1).cloned())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_server_and_its_folder_are_found_however_it_is_started(
+            wrapper in "(tini -- |env A=hunter2 )?",
+            program in "(/[a-c]{1,3}){0,2}/argocd-cmp-server",
+            joint in "[= ]",
+            folder in "(/[a-c]{1,3}){1,2}",
+            is_script: bool,
+        ) {
+            let line = format!("{wrapper}{program} --token hunter2 --config-dir-path{joint}{folder}");
+            let script = format!("login hunter2 && exec {line}");
+            let command = if is_script { vec!["sh", "-ec", &script] } else { line.split(' ').collect() };
+            let launch = deserialize(serde_json::json!({"command": command}))?;
+            prop_assert!(!serde_json::to_string(&launch)?.contains("hunter2"));
+            prop_assert_eq!((launch.plugin_server, launch.config_folder), (Some(program), Some(folder)));
+        }
+    }
+}

@@ -65,26 +65,40 @@ fn copy_target(arguments: &[String], target_folder: Option<String>) -> Option<St
     }
 }
 
-/// Cuts at each separator that is not quoted, such as the `&` of a URL. A quote does not reach past its line.
+/// Cuts at each separator that is not quoted or escaped, such as the `&` of a URL. A quote does not reach past its line.
 fn split(script: &str) -> Vec<Vec<String>> {
-    let joined = script.replace("\\\n", " ");
-    let lines = joined.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let pieces = lines.flat_map(|line| {
-        let mut open_quote = None;
-        line.split(move |c| {
-            match open_quote {
-                None if matches!(c, '"' | '\'') => open_quote = Some(c),
-                Some(quote) if quote == c => open_quote = None,
-                _ => {}
+    let (mut pieces, mut piece) = (Vec::new(), String::new());
+    let (mut open_quote, mut starts_word) = (None, true);
+    let mut rest = script.chars().peekable();
+    while let Some(c) = rest.next() {
+        match (open_quote, c) {
+            (None | Some('"'), '\\') if rest.next_if_eq(&'\n').is_some() => continue,
+            (None | Some('"'), '\\') => piece.extend([c].into_iter().chain(rest.next())),
+            (None, '#') if starts_word => while rest.next_if(|next| *next != '\n').is_some() {},
+            (_, '\n') | (None, ';' | '&' | '|') => {
+                pieces.push(std::mem::take(&mut piece));
+                open_quote = None;
             }
-            open_quote.is_none() && matches!(c, ';' | '&' | '|')
-        })
-    });
-    pieces.filter_map(shlex::split).collect()
+            (None, '"' | '\'') => {
+                open_quote = Some(c);
+                piece.push(c);
+            }
+            _ => {
+                open_quote = open_quote.filter(|quote| *quote != c);
+                piece.push(c);
+            }
+        }
+        starts_word = c.is_whitespace() || piece.is_empty();
+    }
+    pieces.push(piece);
+    pieces.iter().filter_map(|piece| shlex::split(piece)).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn installed(script: &str) -> Vec<String> {
@@ -119,8 +133,41 @@ mod tests {
             "mv sops $HOME/bin/sops",
             "echo \"first; cp a /usr/bin/a; done\"",
             "echo cp a /usr/bin/a",
+            "true # then; cp a /usr/bin/a",
         ] {
             assert_eq!(installed(script), [""; 0], "{script}");
+        }
+    }
+
+    /// The three ways in which a shell takes a word literally.
+    const QUOTINGS: &[fn(&str) -> String] = &[
+        |word| format!("'{}'", word.replace('\'', r"'\''")),
+        |word| format!("\"{}\"", word.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$")),
+        |word| word.chars().flat_map(|c| ['\\', c]).collect(),
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_script_is_cut_into_the_commands_that_it_was_joined_from(
+            written in prop::collection::vec(prop::collection::vec(r#"[aé ;&|'"\\$#]{1,4}"#, 1..4), 1..4),
+            quote in prop::sample::select(QUOTINGS),
+            separator in prop::sample::select(&[";", " && ", "|", " || ", "\n"][..]),
+        ) {
+            let lines: Vec<_> = written.iter().map(|words| Vec::from_iter(words.iter().map(|word| quote(word))).join(" ")).collect();
+            let mut read = commands(&["sh".to_owned(), "-c".to_owned(), lines.join(separator)]);
+            read.retain(|words| !words.is_empty());
+            prop_assert_eq!(read, written);
+        }
+
+        #[test]
+        fn whatever_is_installed_is_a_plain_path_in_a_bin_folder(
+            script in r#"((cp|wget|curl|-t|-qO|-o|/bin|/bin/|/é|/\$A|a=b|>|;|'|\\) ?){0,8}"#,
+        ) {
+            for path in installed(&script) {
+                prop_assert!(path.starts_with('/') && path.contains("/bin") && !path.contains('$'), "{}", path);
+            }
         }
     }
 }

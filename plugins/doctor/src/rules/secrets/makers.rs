@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use argo_model::{Application, ObjectRef, kinds, text};
 use argo_report::Fix;
 
+use crate::advice;
 use crate::exam::{generation_error, uses_plugin};
-use crate::remedy;
 
 /// Kinds whose controllers make a Secret, by default of the same name.
 const GENERATORS: &[&str] = &["ExternalSecret", "SealedSecret", "SopsSecret", "VaultStaticSecret"];
@@ -162,13 +162,13 @@ impl Trace<'_> {
     pub(super) fn fix(&self) -> Option<Fix> {
         let app = self.apps.first()?;
         Some(match self.tie {
-            _ if generation_error(app).is_some() => remedy::explain("Cure the app, which cannot be rendered:", app),
+            _ if generation_error(app).is_some() => advice::explain("Cure the app, which cannot be rendered:", app),
             Tie::Pruned | Tie::EmptyPlugin if uses_plugin(app) => Fix::new(
                 "Check what the plugin prints. Without --- between documents all but the last vanish, and a loop that ignores errors prints nothing.",
             ),
             Tie::Pruned => Fix::new("Put the Secret back in Git, or stop the Pods from using it."),
             Tie::Generator(kind) => Fix::new(format!("Read the status and events of that {kind}.")),
-            _ => remedy::explain("Find out why the app has not synced it:", app),
+            _ => advice::explain("Find out why the app has not synced it:", app),
         })
     }
 }

@@ -15,10 +15,10 @@ use argo_snapshot::{Read, ReadExt};
 use self::makers::Makers;
 use self::sites::Site;
 use self::wants::Want;
-use super::Found;
+use crate::advice;
 use crate::exam::{Exam, generation_error};
+use crate::found::Found;
 use crate::method::Method;
-use crate::remedy;
 use crate::story::{Fault, Part};
 
 const MISSING: Code = Code::error("secret-missing");
@@ -146,7 +146,7 @@ fn key_missing(
             .related(origin)
             .fix(Fix::new(format!("{fix} Or have the Pods read a key that exists.")))
             .fixes(failing.map(|app| {
-                remedy::explain("That app cannot be rendered, so no change to it will arrive. Find out why:", app)
+                advice::explain("That app cannot be rendered, so no change to it will arrive. Find out why:", app)
             }));
     Ok(finding)
 }

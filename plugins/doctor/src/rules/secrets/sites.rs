@@ -6,7 +6,7 @@ use argo_model::Application;
 use argo_snapshot::{Gap, Read, ReadExt, Snapshot};
 
 use crate::exam::{Exam, generation_error};
-use crate::rules::Found;
+use crate::found::Found;
 use crate::views::PodState;
 
 const CHECK: &str = "Pods that wait for Secrets";

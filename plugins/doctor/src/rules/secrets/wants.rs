@@ -41,6 +41,9 @@ fn parse(message: &str) -> Option<(&str, Option<&str>)> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::parse;
 
     #[test]
@@ -49,5 +52,17 @@ mod tests {
         assert_eq!(parse("couldn't find key user in Secret shop/db"), Some(("db", Some("user"))));
         assert_eq!(parse("couldn't find key user in ConfigMap shop/db"), None);
         assert_eq!(parse("configmap \"secret\" not found"), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_names_are_read_out_of_the_kubelets_words(secret in "[a-c][a-c0-9.-]{0,6}", key in "[A-Ca-c_.-]{1,6}") {
+            let absent = format!("secret \"{secret}\" not found");
+            prop_assert_eq!(parse(&absent), Some((secret.as_str(), None)));
+            let incomplete = format!("couldn't find key {key} in Secret shop/{secret}");
+            prop_assert_eq!(parse(&incomplete), Some((secret.as_str(), Some(key.as_str()))));
+        }
     }
 }

@@ -1,8 +1,9 @@
-//! A change to the install, worded for whatever owns it: Helm values, a patch to commit, or a patch to run.
+//! The fixes that rules suggest. A change is worded for whatever owns the install: Helm values, a patch to commit,
+//! or a patch to run.
 
 use argo_insight::Role;
 use argo_model::text::shell_quote;
-use argo_model::{Application, KindView, names};
+use argo_model::{Application, KindView, Meta, names};
 use argo_report::Fix;
 use serde_json::{Value, json};
 
@@ -166,4 +167,23 @@ pub(crate) fn logs(lead: &str, component: &Component<'_>, container: &Container)
         component.reference.kubectl_arguments(),
         shell_quote(&container.name)
     ))
+}
+
+/// A Helm command for the cluster that was checked.
+pub(crate) fn helm(exam: &Exam<'_>, arguments: &str) -> String {
+    format!("helm {arguments}{}", context_flag(exam, "--kube-context"))
+}
+
+/// Previews the adoption of the release that Tiller's labels name.
+pub(crate) fn adopt_command(exam: &Exam<'_>, meta: &Meta) -> String {
+    let (release, namespace) = (shell_quote(method::tillers_release(meta)), shell_quote(exam.home()));
+    format!("kubectl argo-adopt{} --release {release} -n {namespace} --dry-run", context_flag(exam, "--context"))
+}
+
+/// Pins a command to the cluster that was checked, since the current context may change before it is pasted.
+pub(crate) fn context_flag(exam: &Exam<'_>, flag: &str) -> String {
+    match exam.snapshot.connection().context.as_str() {
+        "" => String::new(),
+        context => format!(" {flag} {}", shell_quote(context)),
+    }
 }

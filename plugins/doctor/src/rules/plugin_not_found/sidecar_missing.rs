@@ -6,11 +6,11 @@ use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
 use serde_json::json;
 
-use super::plugin_not_found::Demand;
+use super::demand::Demand;
+use crate::advice::Change;
 use crate::component::Component;
 use crate::exam::Exam;
 use crate::helm::SidecarsOf;
-use crate::remedy::Change;
 use crate::sidecars::{Plugins, Stored};
 use crate::story::Fault;
 use crate::views::{BINARY_FOLDER, CONFIG_FOLDER, SOCKET_FOLDER};
@@ -101,10 +101,10 @@ fn history(
     }
     let span = match checked.as_slice() {
         [] => return Ok(None),
-        [only] => only.to_string(),
-        [newest, .., oldest] => format!("{oldest} to {newest}"),
+        [only] => format!("revision {only} was"),
+        [newest, .., oldest] => format!("revisions {oldest} to {newest} were"),
     };
-    Ok(Some(format!("No revision of the Helm release had this sidecar (checked: {span}).")))
+    Ok(Some(format!("No revision of the Helm release had this sidecar ({span} read).")))
 }
 
 fn addition(repo_server: &Component<'_>, name: Option<&str>, stored: Option<&Stored<'_>>) -> Change {
