@@ -122,6 +122,14 @@ fn a_backend_must_be_a_port_of_a_service() {
 }
 
 #[test]
+fn a_missing_service_leads_to_the_routes_application() {
+    let tracked = ingress("a", "nginx", "x.test/", "gone")
+        .annotated("argocd.argoproj.io/tracking-id", "team_shop:networking.k8s.io/Ingress:web/a");
+    assert_findings(&[service("shop"), tracked.created(1)], &["error backend-missing a"])
+        .assert_says("kubectl argo-explain team/shop");
+}
+
+#[test]
 fn another_controllers_annotation_is_named_unless_it_restates_the_default() {
     let on_traefik = || ingress("a", "traefik", "x.test/", "a");
     assert_findings(&[on_traefik().nginx("ssl-passthrough", "true")], &["warning foreign-annotation a"]);

@@ -1,14 +1,13 @@
 //! Holds the predictions against a real Traefik in front of a real argocd-server.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
-use std::thread;
+use std::net::TcpStream;
 
-use argo_testkit::{Lab, Output, await_that};
+use argo_testkit::{Lab, Output, await_that, relay, serve};
 use serde_json::json;
 
 use crate::manifests::{
-    Manifest, NGINX, TRAEFIK, argocd_server, class, definitions, ingress, ingress_route, list, parameters,
+    Manifest, NGINX, TRAEFIK, argocd_server, class, definitions, deployment, ingress, ingress_route, list, parameters,
     passthrough_route, service, traefik_controller, traefik_object,
 };
 use crate::trace::ways;
@@ -41,17 +40,7 @@ impl Edge {
     fn service(&mut self, name: &str, handle: impl Fn(TcpStream) -> io::Result<()> + Clone + Send + 'static) {
         self.services += 1;
         let address = format!("127.77.0.{}", 10 + self.services);
-        let ports = [(); 2].map(|()| {
-            let (listener, handle) = (TcpListener::bind((address.as_str(), 0)).expect("a free port"), handle.clone());
-            let port = listener.local_addr().expect("an address").port();
-            thread::spawn(move || {
-                for stream in listener.incoming().flatten() {
-                    let handle = handle.clone();
-                    thread::spawn(move || handle(stream));
-                }
-            });
-            port
-        });
+        let ports = [(); 2].map(|()| serve(&address, handle.clone()));
         let object = service(name).with("spec/clusterIP", address).traefik("service.nativelb", "true");
         self.objects.push(object.with("spec/ports/0/port", ports[0]).with("spec/ports/1/port", ports[1]));
     }
@@ -64,30 +53,10 @@ impl Edge {
         });
     }
 
-    /// What Traefik really answers: the status, or `000` for a broken connection, and the body.
     fn get(&self, place: &str) -> (String, String) {
-        let target = format!("::127.0.0.1:{}", self.lab.port("TRAEFIK_HTTPS"));
-        let mut curl = self.lab.command("curl");
-        curl.args([
-            "-q",
-            "-sk",
-            "--noproxy",
-            "*",
-            "--max-time",
-            "60",
-            "--connect-to",
-            &target,
-            "-w",
-            "\n%{http_code}",
-            &format!("https://{place}"),
-        ]);
         // The server takes HTTP/2 only as gRPC.
-        if place.starts_with("h2c.") {
-            curl.args(["--header", "Content-Type: application/grpc", "--data", ""]);
-        }
-        let output = Output::of(&mut curl, "").stdout;
-        let (body, status) = output.rsplit_once('\n').expect("a status");
-        (status.to_owned(), body.to_owned())
+        let grpc = if place.starts_with("h2c.") { "--header 'Content-Type: application/grpc' --data ''" } else { "" };
+        self.lab.visit(place, grpc)
     }
 
     fn predict(&self, place: &str) -> Output {
@@ -120,18 +89,6 @@ fn custom(route: Manifest) -> Manifest {
     route.with("spec/routes/0/services/0/nativeLB", true)
 }
 
-fn relay(client: TcpStream, port: u16) -> io::Result<()> {
-    let server = TcpStream::connect(("127.0.0.1", port))?;
-    let pump = |mut from: &TcpStream, mut to: &TcpStream| {
-        let _ = io::copy(&mut from, &mut to);
-        to.shutdown(Shutdown::Both)
-    };
-    thread::scope(|scope| {
-        scope.spawn(|| pump(&client, &server));
-        pump(&server, &client)
-    })
-}
-
 #[test]
 fn predictions_match_a_real_traefik() {
     let mut edge = Edge { lab: Lab::own(), objects: Vec::new(), services: 0 };
@@ -146,7 +103,7 @@ fn predictions_match_a_real_traefik() {
         parameters(json!({})),
     ];
     let server_port = edge.lab.port("SERVER");
-    edge.service("argocd-server", move |client| relay(client, server_port));
+    edge.service("argocd-server", move |client| relay(&client, server_port));
     edge.echo("blue");
     edge.echo("green");
     edge.lab.create(list(&[edge.objects.clone(), rivals(), ways_to_the_server()].concat()));
@@ -158,6 +115,7 @@ fn predictions_match_a_real_traefik() {
     await_that("the custom resources to load", || edge.get("bare.test/").1 == "green");
 
     the_winners_are_as_predicted(&edge);
+    a_service_without_endpoints_is_as_predicted(&edge);
     the_tls_outcomes_are_as_predicted(&edge, 0);
     edge.run_server("--insecure");
     the_tls_outcomes_are_as_predicted(&edge, 1);
@@ -182,6 +140,9 @@ fn rivals() -> Vec<Manifest> {
         native("tcp-blue", "tcp.test/a", "blue:http"),
         native("dropped-blue", "dropped.test/", "blue:http"),
         native("dropped-gone", "dropped.test/api", "gone:http"),
+        native("empty", "empty.test/", "empty:http"),
+        service("empty").with("spec/ports/0/targetPort", "web"),
+        deployment("empty", "empty", ""),
         native("tie-blue", "tie.test/", "blue:http"),
         native("tie-green", "tie.test/", "green:http"),
         for_nginx("nginx-blue", "nginx.test/", "blue:http"),
@@ -215,6 +176,13 @@ fn the_winners_are_as_predicted(edge: &Edge) {
         assert!(["blue", "green"].contains(&edge.get(place).1.as_str()));
         assert_eq!(findings(&edge.predict(place)), [format!("error ambiguous-route {second}")]);
     }
+}
+
+/// Which of the two statuses it is depends on `allowEmptyServices`, which is off here.
+fn a_service_without_endpoints_is_as_predicted(edge: &Edge) {
+    let predicted = edge.predict("empty.test/").assert_says("503 or 404");
+    assert_eq!(findings(&predicted), ["error target-port-undeclared empty"]);
+    assert_eq!(edge.get("empty.test/").0, "404");
 }
 
 fn ways_to_the_server() -> Vec<Manifest> {

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::assert_findings;
 use crate::manifests::{
     Manifest, NGINX, argocd_server, class, gateway, gateway_object, http_route, ingress, ingress_route,
     nginx_controller, parameters, passthrough_route, route, service, traefik_controller, traefik_object, with_argocd,
 };
+use crate::{assert_findings, offline};
 
 fn to_argocd(class: &str, port: u16) -> Manifest {
     ingress("ui", class, "argocd.test/", &format!("argocd-server:{port}"))
@@ -226,4 +226,21 @@ fn a_policy_of_the_first_version_has_one_target() {
         "",
         "error tls-to-plaintext",
     );
+}
+
+#[test]
+fn a_route_with_no_owner_gets_a_command_to_paste() {
+    let commands = |flags, route: Manifest, code| {
+        let objects = with_argocd(flags, [argocd_server(flags).created(1), route.created(1)]);
+        let fixes = offline(&objects, "").json().finding(code)["fixes"].clone();
+        fixes.as_array().unwrap().iter().filter_map(|fix| fix["command"].as_str()).collect::<Vec<_>>().join("\n")
+    };
+    let to_server = |class| ingress("ui", class, "x.test/", "argocd-server:443");
+    let on_nginx = commands("--insecure", to_server("nginx").nginx("backend-protocol", "HTTPS"), "tls-to-plaintext");
+    assert!(on_nginx.ends_with("--overwrite nginx.ingress.kubernetes.io/backend-protocol=HTTP"), "{on_nginx}");
+
+    // Changing the server alone would turn the 500 into a 502.
+    let on_traefik = commands("", to_server("traefik"), "backend-cert-untrusted");
+    let both = ["configmap/argocd-cmd-params-cm", r#"/backend/service/port/number","value":80"#];
+    assert!(on_traefik.lines().count() == 1 && both.iter().all(|part| on_traefik.contains(part)), "{on_traefik}");
 }

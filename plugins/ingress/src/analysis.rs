@@ -7,13 +7,12 @@ use argo_model::text;
 use argo_report::Diagnosis;
 use argo_snapshot::{Cause, Gap, Hints, Snapshot};
 
-use crate::edges::{self, Edge};
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, Source};
 use crate::problem::{self, Problem, Problems};
 use crate::request::Request;
-use crate::route::{Host, Route, Source};
-use crate::rules::{self, Scene};
-use crate::{server, trace};
+use crate::route::{Edge, Host, Route};
+use crate::scene::Scene;
+use crate::{edges, rules, server, trace};
 
 pub(crate) enum Question {
     Everything,
@@ -47,7 +46,7 @@ pub(crate) fn analyse(snapshot: Snapshot<'_>, question: &Question) -> anyhow::Re
     let scene = Scene { inventory: &inventory, edges: &edges, servers: &servers };
     // What keeps Argo CD itself from answering is told before the conflicts.
     let conflicts = std::mem::take(&mut problems.found);
-    rules::check(&scene, &mut problems);
+    rules::run(&scene, &mut problems);
     problems.found.extend(conflicts);
 
     let is_asked_host = |host: &Host| question.host().is_none_or(|asked| host.matches(asked));
@@ -105,7 +104,7 @@ fn no_such_host(edges: &[Edge<'_>], host: &str) -> String {
 fn all_clear(hints: &Hints, routes: &[&Route<'_>], hidden: usize) -> String {
     let selected = || routes.iter().filter(|route| is_selected(hints, route.source));
     let hosts: HashSet<_> = selected().map(|route| &route.matcher.host).collect();
-    let objects: HashSet<_> = selected().map(|route| std::ptr::from_ref(route.source.meta)).collect();
+    let objects: HashSet<_> = selected().map(|route| route.source).collect();
     let verdict = match objects.len() {
         0 => "There is no route to check.".to_owned(),
         count => format!(

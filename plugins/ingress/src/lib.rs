@@ -3,14 +3,19 @@
 //! `inventory` reads the objects. `edges` turns them into the one model of `route`, controller by controller, and
 //! reports the conflicts. `rules` checks what holds whichever the controller, and `trace` follows one request.
 
+mod advice;
 mod analysis;
 mod edges;
+mod endpoint;
 mod inventory;
 mod owner;
+mod patch;
 mod problem;
+mod program;
 mod request;
 mod route;
 mod rules;
+mod scene;
 mod server;
 mod trace;
 mod views;
@@ -27,7 +32,7 @@ pub struct Ingress {
     #[arg(value_name = "HOST")]
     host: Option<String>,
 
-    /// Show the way that a request would take, and where it breaks. Nothing is sent
+    /// Show the way that a request would take, and where it breaks, without sending it
     #[arg(long, value_name = "URL", conflicts_with = "host")]
     trace: Option<String>,
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use argo_model::names::HELM_RELEASE_NAME;
 use argo_model::tracking::{Mark, Tracking};
 
-use crate::route::Source;
+use crate::inventory::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Owner<'a> {
@@ -50,12 +50,17 @@ impl fmt::Display for Owner<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Parent(kind, name) => write!(f, "{kind} {name}"),
-            Self::Application(instance) => write!(f, "Application {}", instance.replacen('_', "/", 1)),
+            Self::Application(instance) => write!(f, "Application {}", application_name(instance)),
             Self::Release(name) => write!(f, "Helm release {name}"),
             Self::Instance(name) => write!(f, "the Application or Helm release {name}"),
             Self::Nobody => f.write_str("no Helm release or Application"),
         }
     }
+}
+
+/// `NAME`, or `NAMESPACE/NAME` for an Application outside Argo CD's namespace, whose mark joins the two with `_`.
+pub(crate) fn application_name(instance: &str) -> String {
+    instance.replacen('_', "/", 1)
 }
 
 /// Whether the argo-cd Helm chart made the object, so that its values are known.

@@ -1,15 +1,17 @@
 //! A finding in the making. It knows its hosts and paths, so that the report can be narrowed and repeats merged.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use argo_model::text::{self, shell_quote};
+use argo_model::text;
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Gap;
-use serde_json::Value;
 
-use crate::edges::{Basis, Identity, Product};
-use crate::owner::{self, Owner};
-use crate::route::{Host, Match, Source};
+use crate::advice;
+use crate::inventory::Source;
+use crate::owner::Owner;
+use crate::patch::Patch;
+use crate::program::Product;
+use crate::route::{Basis, Host, Identity, Match, Route};
 
 /// The owners of further objects would bury the cause.
 const MOST_OWNERS_NAMED: usize = 4;
@@ -19,9 +21,9 @@ pub(crate) struct Problem<'a> {
     /// The object at fault, then the others involved.
     sources: Vec<Source<'a>>,
     /// The requests that the summary is about.
-    place: Option<Match>,
-    /// The hosts that it affects on every path.
-    hosts: Vec<Host>,
+    places: Vec<Match>,
+    /// The hosts that it affects on every path. With neither these nor places given, it is shown for any host.
+    hosts: Option<Vec<Host>>,
     /// Keeps apart problems that have the same code and objects, but different causes.
     topic: String,
     /// What was assumed about the controller.
@@ -31,7 +33,7 @@ pub(crate) struct Problem<'a> {
 impl<'a> Problem<'a> {
     pub(crate) fn new(code: Code, source: Source<'a>, summary: impl Into<String>) -> Self {
         let finding = Finding::new(code, source.reference(), capitalised(&summary.into()));
-        Self { finding, sources: vec![source], place: None, hosts: Vec::new(), topic: String::new(), assumption: None }
+        Self { finding, sources: vec![source], places: Vec::new(), hosts: None, topic: String::new(), assumption: None }
     }
 
     fn with(self, change: impl FnOnce(Finding) -> Finding) -> Self {
@@ -61,12 +63,29 @@ impl<'a> Problem<'a> {
         self
     }
 
-    pub(crate) fn at(self, place: &Match) -> Self {
-        Self { place: Some(place.clone()), ..self }
+    pub(crate) fn involving_all(mut self, sources: impl IntoIterator<Item = Source<'a>>) -> Self {
+        // There may be thousands, as when a controller is down.
+        let mut known: HashSet<_> = self.sources.iter().copied().collect();
+        self.sources.extend(sources.into_iter().filter(|source| known.insert(*source)));
+        self
+    }
+
+    /// Names the routes whose requests meet it.
+    pub(crate) fn through<'r>(mut self, routes: impl Iterator<Item = &'r Route<'a>> + Clone) -> Self
+    where
+        'a: 'r,
+    {
+        self.places.extend(routes.clone().map(|route| route.matcher.clone()));
+        self.involving_all(routes.map(|route| route.source))
+    }
+
+    pub(crate) fn at(mut self, place: &Match) -> Self {
+        self.places.push(place.clone());
+        self
     }
 
     pub(crate) fn on_hosts(mut self, hosts: impl IntoIterator<Item = Host>) -> Self {
-        self.hosts.extend(hosts);
+        self.hosts.get_or_insert_default().extend(hosts);
         self
     }
 
@@ -96,12 +115,12 @@ impl<'a> Problem<'a> {
 
     /// Adds a change to one object, to be made where its owner will not undo it.
     pub(crate) fn edit(self, source: Source<'_>, change: impl Into<String>) -> Self {
-        self.fixes([edit(source, &change.into())])
+        self.fixes([advice::edit(source, &change.into())])
     }
 
     /// The same, with a command if the object is in the cluster and has no owner.
-    pub(crate) fn patch(self, source: Source<'_>, change: impl Into<String>, merge_patch: &Value) -> Self {
-        self.fixes([patch(source, &change.into(), merge_patch)])
+    pub(crate) fn patch(self, source: Source<'_>, change: impl Into<String>, patch: &Patch) -> Self {
+        self.fixes([advice::patch(source, &change.into(), patch)])
     }
 
     /// Adds the fixes for two rules of which one has to go. Dropping the loser changes nothing for visitors.
@@ -109,7 +128,7 @@ impl<'a> Problem<'a> {
         if winner == loser {
             return self.edit(loser, "Remove one of the two rules");
         }
-        self.fixes([removal(loser), removal(winner)])
+        self.fixes([loser, winner].map(advice::removal))
     }
 
     pub(crate) fn sources(&self) -> &[Source<'a>] {
@@ -123,7 +142,17 @@ impl<'a> Problem<'a> {
     /// Whether it bears on a host and, if one is given, a path.
     pub(crate) fn concerns(&self, host: &str, path: Option<&str>) -> bool {
         let is_place = |place: &Match| place.host.matches(host) && path.is_none_or(|path| place.path.matches(path));
-        self.hosts.iter().any(|own| own.matches(host)) || self.place.as_ref().is_some_and(is_place)
+        let is_host =
+            self.hosts.as_ref().map_or(self.places.is_empty(), |hosts| hosts.iter().any(|own| own.matches(host)));
+        is_host || self.places.iter().any(is_place)
+    }
+
+    /// Where it shows, for a reader.
+    fn whereabouts(&self) -> Vec<Match> {
+        if !self.places.is_empty() {
+            return self.places.clone();
+        }
+        self.hosts.iter().flatten().map(|host| Match::new(host.clone(), Default::default())).collect()
     }
 
     fn finish(self, further_places: &[Match]) -> Finding {
@@ -131,38 +160,6 @@ impl<'a> Problem<'a> {
             (!further_places.is_empty()).then(|| format!("The same goes for {}.", text::list(further_places, 5)));
         let related = self.sources.iter().skip(1).map(|source| source.reference());
         self.finding.facts(also).facts(ownership(&self.sources)).facts(self.assumption).related(related)
-    }
-}
-
-/// `change` is an instruction, such as "Remove the rule".
-pub(crate) fn edit(source: Source<'_>, change: &str) -> Fix {
-    let (first, rest) = change.split_at_checked(1).unwrap_or_default();
-    let section = owner::chart_section(source).map(|section| format!(", under {section}")).unwrap_or_default();
-    let place = match Owner::of(source) {
-        Owner::Nobody => String::new(),
-        owner => format!(" Do it{}{section}.", owner.place()),
-    };
-    Fix::new(format!("In {source}, {}{rest}.{place}", first.to_lowercase()))
-}
-
-pub(crate) fn patch(source: Source<'_>, change: &str, merge_patch: &Value) -> Fix {
-    let fix = edit(source, change);
-    if Owner::of(source) != Owner::Nobody || !source.is_created() {
-        return fix;
-    }
-    let (target, body) = (source.reference().kubectl_arguments(), shell_quote(&merge_patch.to_string()));
-    fix.command(format!("kubectl patch {target} --type merge -p {body}"))
-}
-
-fn removal(source: Source<'_>) -> Fix {
-    let (owner, change) = (Owner::of(source), "Remove the rule");
-    match owner::chart_section(source) {
-        Some(section) => Fix::new(format!("Drop {source}: set {section}.enabled to false{}.", owner.place())),
-        // The object may have other rules, so the command does not delete it.
-        None if owner == Owner::Nobody && source.is_created() => {
-            edit(source, change).command(format!("kubectl edit {}", source.reference().kubectl_arguments()))
-        }
-        None => edit(source, change),
     }
 }
 
@@ -219,12 +216,8 @@ pub(crate) fn merge(mut problems: Vec<Problem<'_>>) -> Vec<Finding> {
         let position = *positions.entry((problem.finding.code, objects, problem.topic.clone())).or_insert(merged.len());
         match merged.get_mut(position) {
             Some((first, further)) => {
-                let places = |problem: &Problem<'_>| match &problem.place {
-                    Some(place) => vec![place.clone()],
-                    None => problem.hosts.iter().map(|host| Match::new(host.clone(), Default::default())).collect(),
-                };
-                let known = [places(first), further.clone()].concat();
-                further.extend(places(&problem).into_iter().filter(|place| !known.contains(place)));
+                let known = [first.whereabouts(), further.clone()].concat();
+                further.extend(problem.whereabouts().into_iter().filter(|place| !known.contains(place)));
             }
             None => merged.push((problem, Vec::new())),
         }

@@ -48,6 +48,9 @@ impl fmt::Display for Request {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -65,6 +68,19 @@ mod tests {
     fn nonsense_is_refused_without_being_repeated() {
         for text in ["", "ftp://hunter2", "https://a:hunter2@", "a b hunter2"] {
             assert!(!format!("{:#}", Request::parse(text).unwrap_err()).contains("hunter2"));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_request_reads_back_as_it_is_shown_and_never_shows_a_secret(
+            text in r"(https?://)?(u:hunter2@)?[abA]{1,2}(\.test)?\.?(:(80|443|8443))?(/[aé. ]{0,2}){0,2}([?#]hunter2)?",
+        ) {
+            let request = Request::parse(&text).unwrap();
+            prop_assert!(!request.to_string().contains("hunter2"));
+            prop_assert_eq!(Request::parse(&request.to_string()).unwrap(), request);
         }
     }
 }

@@ -7,16 +7,19 @@ use argo_report::Severity;
 
 use super::classes::class_of;
 use super::conflicts::{HostIndex, ROUTE_SHADOWED, lost_to};
-use super::{Basis, Edge, Identity, Product};
-use crate::inventory::{Found, Inventory};
+use crate::inventory::{Found, Inventory, Source};
+use crate::patch::Patch;
 use crate::problem::{Problem, Problems};
+use crate::program::Product;
 use crate::route::{
-    Backend, Change, Condition, Dial, Host, Listener, Match, PathMatch, Protocol, Route, Source, Standing,
+    Backend, Basis, Change, Condition, Dial, Edge, Host, Identity, Listener, Match, PathMatch, Protocol, Route,
+    Standing,
 };
 use crate::views::ingress::{Ingress, IngressBackend, IngressPath, PathType};
 use crate::views::service::Port;
 
 const PREFIX: &str = "alb.ingress.kubernetes.io/";
+const BACKEND_PROTOCOL: &str = "alb.ingress.kubernetes.io/backend-protocol";
 
 /// One edge for each group, and for each Ingress that is in none.
 pub(super) fn build<'a>(
@@ -35,7 +38,7 @@ pub(super) fn build<'a>(
         members.sort_by_cached_key(|ingress| (order_of(ingress.source()), ingress.source().key()));
         let redirects = members.iter().any(|ingress| annotation(ingress.source(), "ssl-redirect").is_some());
         let mut routes: Vec<_> = members.iter().flat_map(|&ingress| routes_of(inventory, ingress, redirects)).collect();
-        let identity = Identity { product: Product::Alb, basis: Basis::Implied(name) };
+        let identity = Identity::new(Product::Alb, Basis::Implied(name));
         settle(&identity, &mut routes, problems);
         routes.extend(members.iter().filter_map(|&ingress| {
             Some(route_to(inventory, ingress, Match::default(), ingress.view.spec.default_backend.as_ref()?, redirects))
@@ -141,10 +144,10 @@ fn dial<'a>(ingress: Source<'a>, backend: &Backend<'a>) -> Dial<'a> {
     let is_grpc = matches!(setting("backend-protocol-version").as_str(), "GRPC" | "HTTP2");
     let dial = if setting("backend-protocol") == "HTTPS" {
         let protocol = if is_grpc { Protocol::TlsGrpc } else { Protocol::Https };
-        Dial::new(protocol, "backend-protocol is HTTPS", "Set alb.ingress.kubernetes.io/backend-protocol to HTTP")
+        Dial::annotated(protocol, "backend-protocol is HTTPS", BACKEND_PROTOCOL, "HTTP")
     } else {
         let protocol = if is_grpc { Protocol::CleartextGrpc } else { Protocol::Http };
-        Dial::new(protocol, "backend-protocol is not HTTPS", "Set alb.ingress.kubernetes.io/backend-protocol to HTTPS")
+        Dial::annotated(protocol, "backend-protocol is not HTTPS", BACKEND_PROTOCOL, "HTTPS")
     };
     Dial { set_by: holder("backend-protocol"), ..dial }
 }
@@ -197,7 +200,7 @@ fn shadowed<'a>(winner: &Route<'a>, loser: &Route<'a>) -> Problem<'a> {
     } else {
         let order = order_of(second).saturating_add(1).to_string();
         let patch = serde_json::json!({"metadata": {"annotations": {format!("{PREFIX}group.order"): order}}});
-        problem.patch(first, format!("Raise group.order to {order} or more"), &patch)
+        problem.patch(first, format!("Raise group.order to {order} or more"), &Patch::Merge(patch))
     };
     if winner.differs_from(loser) { problem } else { problem.severity(Severity::Warning) }
 }

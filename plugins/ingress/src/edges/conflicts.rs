@@ -5,10 +5,9 @@ use std::hash::Hash;
 
 use argo_report::{Code, Severity};
 
-use super::Identity;
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, Source};
 use crate::problem::{Problem, Problems};
-use crate::route::{Host, Route, Source, Standing};
+use crate::route::{Host, Identity, Route, Standing};
 
 pub(super) const DUPLICATE_ROUTE: Code = Code::error("duplicate-route");
 pub(super) const HOST_TAKEN: Code = Code::error("host-taken");

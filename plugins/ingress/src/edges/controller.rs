@@ -3,31 +3,18 @@
 use argo_model::workload::Container;
 use argo_model::{Meta, Selector};
 
-use super::flags::Flags;
-use super::{Basis, Identity, Product, nginx, traefik};
+use super::{nginx, traefik};
 use crate::inventory::{Found, Inventory};
+use crate::program::{Flags, Product, product_of};
+use crate::route::{Basis, Identity};
 use crate::views::ingress::{Ingress, IngressClass};
+use crate::views::traefik::IngressRoute;
 use crate::views::workload::Workload;
 
 pub(super) const NGINX_CLASS: &str = "k8s.io/ingress-nginx";
 pub(super) const TRAEFIK_CLASS: &str = "traefik.io/ingress-controller";
 pub(super) const F5_CLASS: &str = "nginx.org/ingress-controller";
 pub(super) const ALB_CLASS: &str = "ingress.k8s.aws/alb";
-
-const NGINX_PROGRAM: &str = "nginx-ingress-controller";
-
-/// How the flags start that bear on routing. No other flag's value is kept.
-const ROUTING_FLAGS: &[&str] = &[
-    "configfile",
-    "controller-class",
-    "enable-ssl-passthrough",
-    "entrypoints.",
-    "ingress-class",
-    "providers.kubernetes",
-    "serverstransport.insecureskipverify",
-    "watch-ingress-without-class",
-    "watch-namespace",
-];
 
 pub(super) enum Settings {
     Nginx(nginx::Passthrough),
@@ -44,6 +31,8 @@ pub(super) struct Controller<'a> {
     pub(super) intakes: Vec<Intake>,
     /// What it serves, each with the product whose annotations it obeys there.
     pub(super) ingresses: Vec<(Found<'a, Ingress>, Product)>,
+    /// The IngressRoutes and IngressRouteTCPs that it serves.
+    pub(super) custom_routes: Vec<Found<'a, IngressRoute>>,
 }
 
 impl Controller<'_> {
@@ -56,8 +45,8 @@ impl Controller<'_> {
             Product::F5 => Settings::F5,
             Product::OpenShift | Product::Gateway | Product::Unknown => Settings::Unknown,
         };
-        let identity = Identity { product, basis: Basis::Assumed(clue) };
-        Self { identity, settings, intakes: Vec::new(), ingresses: Vec::new() }
+        let identity = Identity::new(product, Basis::Assumed(clue));
+        Self { identity, settings, intakes: Vec::new(), ingresses: Vec::new(), custom_routes: Vec::new() }
     }
 }
 
@@ -119,12 +108,19 @@ impl Reach {
     }
 }
 
-/// The controllers whose workloads are there and not scaled to zero.
-pub(super) fn running<'a>(inventory: &Inventory<'a>) -> Vec<Controller<'a>> {
-    let workloads = inventory.workloads.iter().filter(|workload| workload.spec.replicas != Some(0));
-    workloads
-        .filter_map(|workload| workload.view.spec.template.spec.containers.iter().find_map(|c| recognise(workload, c)))
-        .collect()
+pub(super) struct Controllers<'a> {
+    /// Those that run, or are assumed to.
+    pub(super) up: Vec<Controller<'a>>,
+    /// Those with an outage. They get only what no other takes, so one that has been replaced gets nothing.
+    pub(super) down: Vec<Controller<'a>>,
+}
+
+pub(super) fn find<'a>(inventory: &Inventory<'a>) -> Controllers<'a> {
+    let found = inventory.workloads.iter().filter_map(|workload| {
+        workload.view.spec.template.spec.containers.iter().find_map(|container| recognise(workload, container))
+    });
+    let (up, down) = found.partition(|controller| controller.identity.outage.is_none());
+    Controllers { up, down }
 }
 
 fn recognise<'a>(workload: Found<'a, Workload>, container: &Container) -> Option<Controller<'a>> {
@@ -165,40 +161,6 @@ fn recognise<'a>(workload: Found<'a, Workload>, container: &Container) -> Option
             (Settings::Nginx(passthrough), vec![intake])
         }
     };
-    let identity = Identity { product, basis: Basis::Object(workload.source()) };
-    Some(Controller { identity, settings, intakes, ingresses: Vec::new() })
-}
-
-/// A command line that says the same about routing as the container's, and nothing else. Empty for other programs.
-pub(crate) fn routing_arguments(container: &Container, namespace: &str) -> Vec<String> {
-    let Some(product) = product_of(container) else { return Vec::new() };
-    let flags = Flags::of(container, namespace);
-    let kept = flags.iter().filter_map(|(name, value)| {
-        if ROUTING_FLAGS.iter().any(|start| name.starts_with(start)) {
-            return Some(format!("--{name}={value}"));
-        }
-        // Any provider shows that Traefik is configured by its flags.
-        name.starts_with("providers.").then(|| format!("--{name}="))
-    });
-    (product == Product::Nginx).then(|| NGINX_PROGRAM.to_owned()).into_iter().chain(kept).collect()
-}
-
-/// Images are often mirrored, so only the end of the name counts.
-fn product_of(container: &Container) -> Option<Product> {
-    let image = container.image.split('@').next().unwrap_or_default();
-    let name = image.rsplit('/').next().and_then(|last| last.split(':').next()).unwrap_or_default();
-    let runs = |program: &str| {
-        container
-            .command
-            .iter()
-            .chain(&container.args)
-            .any(|word| word.rsplit('/').next() == Some(program) && !word.starts_with('-'))
-    };
-    if runs(NGINX_PROGRAM) || image.contains("ingress-nginx/controller") || name == NGINX_PROGRAM {
-        Some(Product::Nginx)
-    } else if name == "traefik" || name == "traefik-hub" || name.ends_with("-traefik") {
-        Some(Product::Traefik)
-    } else {
-        matches!(name, "nginx-ingress" | "nginx-plus-ingress").then_some(Product::F5)
-    }
+    let identity = Identity { product, basis: Basis::Object(workload.source()), outage: workload.outage() };
+    Some(Controller { identity, settings, intakes, ingresses: Vec::new(), custom_routes: Vec::new() })
 }

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::conflicts::{AGE_UNKNOWN, HOST_TAKEN, ROUTE_NOT_ATTACHED, by_age, repeats, settle_by_age};
-use super::flags::{comma_separated, is_true};
-use super::{Edge, Identity};
-use crate::inventory::{Found, Inventory};
+use crate::inventory::{Found, Inventory, Source};
+use crate::patch::Patch;
 use crate::problem::{Problem, Problems};
+use crate::program::{comma_separated, is_true};
 use crate::route::{
-    Backend, Change, Dial, Host, Listener, Match, PathMatch, Protocol, Rewrite, Route, Source, Standing,
+    Backend, Change, Dial, Edge, Host, Identity, Listener, Match, PathMatch, Protocol, Rewrite, Route, Standing,
 };
 use crate::views::ingress::{Ingress, IngressPath, PathType};
 
@@ -100,7 +100,7 @@ fn admit<'a>(
         problem = (problem.evidence("It answers a certificate challenge, so the certificate is never issued.")).patch(
             holder,
             "Set acme.cert-manager.io/http01-edit-in-place to true",
-            &patch,
+            &Patch::Merge(patch),
         );
     } else {
         problem = problem.fix(format!("Share the host through one master and a minion for each path ({MERGEABLE})"));
@@ -152,7 +152,6 @@ fn dial<'a>(ingress: Source<'a>, service: &str) -> Dial<'a> {
     }
 }
 
-/// `nginx.org/rewrites` reads `serviceName=a rewrite=/x;serviceName=b rewrite=/y`.
 fn rewrite(ingress: Source<'_>, service: &str, path: &str) -> Option<Rewrite> {
     if let Some(opaque) = ["nginx.org/location-snippets", "nginx.org/rewrite-target"]
         .into_iter()
@@ -160,8 +159,37 @@ fn rewrite(ingress: Source<'_>, service: &str, path: &str) -> Option<Rewrite> {
     {
         return Some(Change::Unknown.by(opaque));
     }
-    ingress.annotation("nginx.org/rewrites")?.split(';').find_map(|entry| {
+    let target = rewrite_target(ingress.annotation("nginx.org/rewrites")?, service)?;
+    Some(Change::prefix(path, target).by("nginx.org/rewrites"))
+}
+
+/// `rewrites` reads `serviceName=a rewrite=/x;serviceName=b rewrite=/y`.
+fn rewrite_target<'t>(rewrites: &'t str, service: &str) -> Option<&'t str> {
+    rewrites.split(';').find_map(|entry| {
         let (name, target) = entry.trim().strip_prefix("serviceName=")?.split_once(" rewrite=")?;
-        (name.trim() == service).then(|| Change::prefix(path, target).by("nginx.org/rewrites"))
+        (name.trim() == service).then_some(target)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn each_service_gets_its_own_rewrite(
+            targets in prop::collection::btree_map("[ab-]{1,2}", "/[aé=/]{0,3}", 0..4),
+            service in "[ab-]{1,2}",
+            separator in ";[ \n]?",
+        ) {
+            let entries: Vec<_> = targets.iter().map(|(name, target)| format!("serviceName={name} rewrite={target}")).collect();
+            let rewrites = entries.join(&separator);
+            prop_assert_eq!(rewrite_target(&rewrites, &service), targets.get(&service).map(String::as_str));
+        }
+    }
 }

@@ -2,10 +2,10 @@
 
 use argo_report::Code;
 
-use super::{Identity, Product};
 use crate::inventory::Found;
 use crate::problem::{Problem, Problems};
-use crate::route::Host;
+use crate::program::Product;
+use crate::route::{Host, Identity};
 use crate::views::ingress::Ingress;
 
 const FOREIGN_ANNOTATION: Code = Code::warning("foreign-annotation");

@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::conflicts::{AGE_UNKNOWN, HOST_TAKEN, by_age};
-use super::{Basis, Edge, Identity, Product};
 use crate::inventory::{Found, Inventory};
 use crate::problem::{Problem, Problems};
-use crate::route::{Backend, Change, Dial, Host, Listener, Match, PathMatch, Protocol, Route, Standing, Target};
+use crate::program::Product;
+use crate::route::{
+    Backend, Basis, Change, Dial, Edge, Host, Identity, Listener, Match, PathMatch, Protocol, Route, Standing, Target,
+};
 use crate::views::openshift::OpenShiftRoute;
 use crate::views::service::Port;
 
@@ -48,7 +50,7 @@ pub(super) fn build<'a>(inventory: &Inventory<'a>, problems: &mut Problems<'a>) 
         routes.push(route);
     }
     routes.sort_by_key(|route| Reverse((route.matcher.host.specificity(), route.matcher.path.stem().len())));
-    Edge { identity: Identity { product: Product::OpenShift, basis: Basis::Implied(String::new()) }, routes }
+    Edge { identity: Identity::new(Product::OpenShift, Basis::Implied(String::new())), routes }
 }
 
 fn checks_ownership(inventory: &Inventory<'_>) -> bool {

@@ -5,10 +5,9 @@ use std::cmp::Reverse;
 use argo_report::Severity;
 
 use super::conflicts::{DUPLICATE_ROUTE, either_of, repeats};
-use super::{Edge, Identity};
 use crate::inventory::{Found, Inventory};
 use crate::problem::{Problem, Problems};
-use crate::route::{Backend, Change, Host, Listener, Match, PathMatch, Route, Standing};
+use crate::route::{Backend, Change, Edge, Host, Identity, Listener, Match, PathMatch, Route, Standing};
 use crate::views::ingress::{Ingress, IngressBackend, PathType};
 
 pub(super) fn build<'a>(

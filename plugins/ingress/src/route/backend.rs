@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::Source;
-use crate::inventory::{Found, Inventory, Lookup};
+use crate::inventory::{Found, Inventory, Lookup, Source};
+use crate::patch::Patch;
 use crate::views::ingress::IngressBackend;
 use crate::views::service::{Port, Service, ServicePort};
 
@@ -147,7 +147,9 @@ pub(crate) struct Dial<'a> {
     /// The setting that decides it, as a clause to follow "because".
     pub(crate) because: String,
     /// How to move it to the other side, from TLS to plaintext or back, as an instruction.
-    pub(crate) to_switch: &'static str,
+    pub(crate) to_switch: String,
+    /// That instruction as a patch, if it is one change to one object.
+    pub(crate) patch: Option<Patch>,
     /// The object with that setting, if it is not the route's own.
     pub(crate) set_by: Option<Source<'a>>,
     /// What is sent instead if passthrough is not enabled, when that could not be read.
@@ -159,7 +161,20 @@ pub(crate) struct Dial<'a> {
 }
 
 impl Dial<'_> {
-    pub(crate) fn new(protocol: Protocol, because: impl Into<String>, to_switch: &'static str) -> Self {
-        Self { protocol, because: because.into(), to_switch, ..Self::default() }
+    pub(crate) fn new(protocol: Protocol, because: impl Into<String>, to_switch: impl Into<String>) -> Self {
+        Self { protocol, because: because.into(), to_switch: to_switch.into(), ..Self::default() }
+    }
+
+    /// For a protocol that giving this annotation this value would switch.
+    pub(crate) fn annotated(
+        protocol: Protocol,
+        because: impl Into<String>,
+        key: &'static str,
+        value: &'static str,
+    ) -> Self {
+        Self {
+            patch: Some(Patch::Annotation(key, value)),
+            ..Self::new(protocol, because, format!("Set {key} to {value}"))
+        }
     }
 }

@@ -93,6 +93,9 @@ impl fmt::Display for Host {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -107,5 +110,32 @@ mod tests {
         let [wide, narrow, other] = ["*.example.com", "*.a.example.com", "*.example.org"].map(Host::parse_deep);
         assert_eq!([wide.intersection(&narrow), narrow.intersection(&wide)], [Some(narrow.clone()), Some(narrow)]);
         assert_eq!(wide.intersection(&other), None);
+    }
+
+    /// Two hosts whose wildcards mean the same, as on any one controller.
+    fn any_hosts() -> impl Strategy<Value = [Host; 2]> {
+        let text = r"\*|(\*\.)?([ab]\.)?[ab]";
+        (prop::sample::select(vec![Host::parse, Host::parse_deep]), [text, text])
+            .prop_map(|(parse, texts)| texts.map(|text| parse(&text)))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_host_reads_back_as_it_is_shown(text in r"(\*\.)?[abAB]{1,2}(\.[ab]){0,2}\.?") {
+            let host = Host::parse(&text);
+            prop_assert_eq!(host.to_string(), text.trim_end_matches('.').to_lowercase());
+            prop_assert_eq!(Host::parse(&host.to_string()), host);
+        }
+
+        #[test]
+        fn an_intersection_takes_the_names_that_both_take([one, other] in any_hosts()) {
+            let both = one.intersection(&other);
+            for name in ["a", "b", "a.a", "b.a", "a.b", "a.a.a", "b.a.a", "a.b.a", "b.b.a.a"] {
+                let is_in_both = one.matches(name) && other.matches(name);
+                prop_assert_eq!(both.as_ref().is_some_and(|both| both.matches(name)), is_in_both, "{}", name);
+            }
+        }
     }
 }

@@ -2,10 +2,10 @@
 
 mod backend;
 mod condition;
+mod edge;
 mod host;
 mod path;
 mod rewrite;
-mod source;
 pub(crate) mod traefik_rule;
 
 use std::cell::RefCell;
@@ -17,10 +17,12 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use backend::{Backend, Dial, Protocol, Target};
 pub(crate) use condition::Condition;
+pub(crate) use edge::{Basis, Edge, Identity};
 pub(crate) use host::Host;
 pub(crate) use path::{PathMatch, is_within};
 pub(crate) use rewrite::{Change, Rewrite};
-pub(crate) use source::Source;
+
+use crate::inventory::Source;
 
 /// A set of requests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

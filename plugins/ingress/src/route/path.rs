@@ -124,6 +124,14 @@ mod tests {
         (prop::sample::select(forms.to_vec()), "/[a/*]{0,3}").prop_map(|(form, text)| form(&text))
     }
 
+    fn fits(pattern: &[u8], path: &[u8]) -> bool {
+        match (pattern, path) {
+            ([b'*', rest @ ..], _) => (0..=path.len()).any(|taken| fits(rest, &path[taken..])),
+            ([wanted, rest @ ..], [next, tail @ ..]) => (*wanted == b'?' || wanted == next) && fits(rest, tail),
+            _ => pattern.is_empty() && path.is_empty(),
+        }
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
@@ -133,6 +141,11 @@ mod tests {
         fn a_cover_takes_whatever_the_covered_takes(wide in any_match(), narrow in any_match(), rest in "[a/]{0,2}") {
             let path = format!("{}{rest}", narrow.stem());
             prop_assert!(!wide.covers(&narrow) || !narrow.matches(&path) || wide.matches(&path));
+        }
+
+        #[test]
+        fn a_glob_takes_what_its_wildcards_say(pattern in "/[a.*?]{0,3}", path in "/[ab./]{0,3}") {
+            prop_assert_eq!(PathMatch::glob(&pattern).matches(&path), fits(pattern.as_bytes(), path.as_bytes()));
         }
     }
 }

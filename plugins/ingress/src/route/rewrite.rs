@@ -71,6 +71,9 @@ impl Change {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -92,5 +95,20 @@ mod tests {
         assert_eq!(rewrite("/argo(/|$)(.*)", "/$2x").unwrap(), "/main.jsx");
         assert_eq!(rewrite("/argo", "/").unwrap(), "/");
         assert_eq!(rewrite("/argo", "$request_uri"), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn an_nginx_target_is_its_text_with_the_groups_filled_in(target in r"([a1é{}/]|\$[12]){0,5}") {
+            let rewritten = Change::nginx("/(x)/(y)".to_owned(), &target).apply("/x/y");
+            prop_assert_eq!(rewritten, Some(target.replace("$1", "x").replace("$2", "y")));
+        }
+
+        #[test]
+        fn a_fixed_path_is_taken_literally(fixed in r"/[a1é${}]{0,4}") {
+            prop_assert_eq!(Change::fixed(&fixed).apply("/x"), Some(fixed));
+        }
     }
 }

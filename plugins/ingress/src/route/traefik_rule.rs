@@ -181,6 +181,26 @@ mod tests {
     const TOKENS: &[&str] =
         &["Host(`é`)", "Path(`/a`)", "HostRegexp(`(`)", "Query(`a`)", " && ", " || ", "!", "(", ")", "`", ",", "Host"];
 
+    const REQUESTS: [(&str, &str); 4] = [("a", "/"), ("a", "/x"), ("b", "/x/y"), ("c", "/z")];
+
+    /// A rule's text, and which of the requests it takes.
+    fn any_rule() -> impl Strategy<Value = (String, [bool; 4])> {
+        let matchers = [
+            ("Host(`a`)", [true, true, false, false]),
+            ("Host(`b`, `c`)", [false, false, true, true]),
+            ("Path(`/x`)", [false, true, false, false]),
+            ("PathPrefix(`/x`)", [false, true, true, false]),
+        ];
+        let leaves = prop::sample::select(matchers.map(|(text, taken)| (text.to_owned(), taken)).to_vec());
+        leaves.prop_recursive(3, 8, 2, |rule| {
+            (0..3, rule.clone(), rule).prop_map(|(operator, (one, in_one), (other, in_other))| match operator {
+                0 => (format!("!({one})"), in_one.map(|is_taken| !is_taken)),
+                1 => (format!("{one} || {other}"), std::array::from_fn(|at| in_one[at] || in_other[at])),
+                _ => (format!("({one}) && ({other})"), std::array::from_fn(|at| in_one[at] && in_other[at])),
+            })
+        })
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
@@ -192,6 +212,13 @@ mod tests {
         ) {
             let rule = Rule::parse(&tokens.concat());
             prop_assert_eq!(serde_json::from_str::<Rule>(&serde_json::to_string(&rule)?)?, rule);
+        }
+
+        #[test]
+        fn a_rule_takes_the_requests_that_its_logic_says((text, expected) in any_rule()) {
+            let rule = Rule::parse(&text);
+            let taken = REQUESTS.map(|(host, path)| rule.alternatives.iter().any(|matcher| matcher.takes(host, path)));
+            prop_assert_eq!(taken, expected);
         }
     }
 }

@@ -2,15 +2,17 @@
 
 use argo_model::text;
 use argo_report::Code;
+use argo_snapshot::Read;
 
-use super::{Leg, Scene};
+use crate::advice;
 use crate::problem::{Problem, Problems};
 use crate::route::Target;
+use crate::scene::{Leg, Scene};
 use crate::views::service::Port;
 
 const BACKEND_MISSING: Code = Code::error("backend-missing");
 
-pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) -> Read<()> {
     for leg @ Leg { edge, route, backend } in scene.legs() {
         if let Some(problem) = cause(scene, leg) {
             let effect =
@@ -18,6 +20,7 @@ pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
             problems.report(problem.evidence(effect).at(&route.matcher).about(backend.to_string()));
         }
     }
+    Ok(())
 }
 
 fn cause<'a>(scene: &Scene<'_, 'a>, Leg { route, backend, .. }: Leg<'_, 'a>) -> Option<Problem<'a>> {
@@ -35,6 +38,10 @@ fn cause<'a>(scene: &Scene<'_, 'a>, Leg { route, backend, .. }: Leg<'_, 'a>) -> 
                 .facts((!near.is_empty()).then(|| format!("Near matches: {}.", text::list(near, 3))))
                 .likely_if(!in_cluster)
                 .edit(source, "Name a Service that exists, or create it")
+                .fixes(advice::explain_owner(
+                    source,
+                    "If the route's Application should make the Service, find out why it has not.",
+                ))
         }
         Target::NoPort(service) => {
             let ports = &service.view.spec.ports;

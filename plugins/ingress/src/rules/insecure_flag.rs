@@ -2,19 +2,21 @@
 
 use argo_model::application::go_bool;
 use argo_report::Code;
+use argo_snapshot::Read;
 
-use super::Scene;
 use crate::problem::{Problem, Problems};
+use crate::scene::Scene;
 use crate::server::Server;
 
 const INSECURE_FLAG_INVALID: Code = Code::error("insecure-flag-invalid");
 
-pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) -> Read<()> {
     for server in scene.servers {
         let Some(problem) = stray_word(server).or_else(|| bad_value(server)) else { continue };
         let problem = problem.edit(server.source(), "Write --insecure=true or --insecure=false, as one word");
         problems.report(problem.on_hosts(scene.hosts_of(server)));
     }
+    Ok(())
 }
 
 fn stray_word<'a>(server: &Server<'a>) -> Option<Problem<'a>> {

@@ -1,53 +1,39 @@
 //! The checks that work on the route model, whichever the controller. Conflicts are in `edges`.
 
 mod backend_missing;
+pub(crate) mod controller_down;
 mod insecure_flag;
 mod restart_pending;
+mod server_down;
 pub(crate) mod subpath;
+mod target_port;
 pub(crate) mod tls_matrix;
 
-use crate::edges::Edge;
-use crate::inventory::Inventory;
+use argo_report::Rule;
+use argo_snapshot::Read;
+
 use crate::problem::Problems;
-use crate::route::{Backend, Host, Route};
-use crate::server::Server;
+use crate::route::Host;
+use crate::scene::Scene;
 
-type Check = for<'a> fn(&Scene<'_, 'a>, &mut Problems<'a>);
+type Check = for<'a> fn(&Scene<'_, 'a>, &mut Problems<'a>) -> Read<()>;
 
-const RULES: &[Check] =
-    &[insecure_flag::check, tls_matrix::check, restart_pending::check, subpath::check, backend_missing::check];
+const RULES: &[Rule<Check>] = &[
+    Rule { name: "whether the controllers run", check: controller_down::check },
+    Rule { name: "argocd-server's flags", check: insecure_flag::check },
+    Rule { name: "whether argocd-server runs", check: server_down::check },
+    Rule { name: "argocd-server's TLS mode", check: tls_matrix::check },
+    Rule { name: "whether argocd-server has been restarted", check: restart_pending::check },
+    Rule { name: "argocd-server's root path", check: subpath::check },
+    Rule { name: "backends", check: backend_missing::check },
+    Rule { name: "target ports", check: target_port::check },
+];
 
-pub(crate) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
-    RULES.iter().for_each(|check| check(scene, problems));
-}
-
-/// What a rule sees.
-pub(crate) struct Scene<'s, 'a> {
-    pub(crate) inventory: &'s Inventory<'a>,
-    pub(crate) edges: &'s [Edge<'a>],
-    pub(crate) servers: &'s [Server<'a>],
-}
-
-/// One way from a controller to a backend.
-#[derive(Clone, Copy)]
-pub(crate) struct Leg<'s, 'a> {
-    pub(crate) edge: &'s Edge<'a>,
-    pub(crate) route: &'s Route<'a>,
-    pub(crate) backend: &'s Backend<'a>,
-}
-
-impl<'s, 'a> Scene<'s, 'a> {
-    fn legs(&self) -> impl Iterator<Item = Leg<'s, 'a>> + use<'s, 'a> {
-        let routes = self.edges.iter().flat_map(|edge| edge.routes.iter().map(move |route| (edge, route)));
-        routes.flat_map(|(edge, route)| route.backends.iter().map(move |backend| Leg { edge, route, backend }))
-    }
-
-    /// The ways by which a request can reach a server.
-    fn legs_to(&self, server: &Server<'a>) -> Vec<Leg<'s, 'a>> {
-        self.legs().filter(|leg| leg.route.forwards() && server.is_behind(leg.backend)).collect()
-    }
-
-    fn hosts_of(&self, server: &Server<'a>) -> Vec<Host> {
-        self.legs_to(server).iter().map(|leg| leg.route.matcher.host.clone()).collect()
+/// A rule that cannot run is noted as skipped, and the rest go on.
+pub(crate) fn run<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
+    for rule in RULES {
+        if let Err(gap) = (rule.check)(scene, problems) {
+            problems.skip_for(Host::Any, rule.name, gap);
+        }
     }
 }

@@ -5,15 +5,15 @@ use argo_model::text;
 use argo_report::{Code, Fix, Severity};
 use argo_snapshot::{Read, Scope};
 
-use super::Scene;
 use crate::problem::{Problem, Problems};
 use crate::route::Host;
+use crate::scene::Scene;
 use crate::server::Server;
 use crate::views::workload::Pod;
 
 const RESTART_PENDING: Code = Code::warning("restart-pending");
 
-pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) -> Read<()> {
     for server in scene.servers {
         let paths =
             [&server.root_path, &server.base_href].into_iter().filter(|setting| setting.origin != Origin::Default);
@@ -29,6 +29,7 @@ pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
             Err(gap) => problems.skip_for(Host::Any, "whether argocd-server has been restarted", gap),
         }
     }
+    Ok(())
 }
 
 fn pods_of<'a>(scene: &Scene<'_, 'a>, server: &Server<'a>) -> Read<Vec<&'a Pod>> {

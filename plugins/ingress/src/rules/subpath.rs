@@ -1,10 +1,12 @@
 //! Argo CD published under a path that it does not serve, or that its pages do not point to.
 
 use argo_report::{Code, Fix, Severity};
+use argo_snapshot::{Gap, Read};
 
-use super::{Leg, Scene};
-use crate::problem::{Problem, Problems, edit};
+use crate::advice::edit;
+use crate::problem::{Problem, Problems};
 use crate::route::{PathMatch, Route, Standing, is_within};
+use crate::scene::{Leg, Scene};
 use crate::server::Server;
 
 const SUBPATH_MISMATCH: Code = Code::error("subpath-mismatch");
@@ -28,7 +30,7 @@ const ENDPOINTS: &[&str] = &[
     "/terminal",
 ];
 
-pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) -> Read<()> {
     for server in scene.servers {
         let mut legs = scene.legs_to(server);
         // gRPC is served at the top whatever the root path.
@@ -41,7 +43,7 @@ pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
             if let Some(setting) = unknown {
                 problems.skip_for(host, "argocd-server's root path", server.gap(scene.inventory, setting));
             } else if let Some(opaque) = route.rewrites.iter().find(|rewrite| rewrite.change.apply("/").is_none()) {
-                let gap = argo_snapshot::Gap::unavailable(format_args!("it may be changed by {}", opaque.setting));
+                let gap = Gap::unavailable(format_args!("it may be changed by {}", opaque.setting));
                 problems.skip_for(host, format!("the path that {} sends to argocd-server", route.source), gap);
             } else {
                 let siblings = legs.iter().map(|leg| leg.route).filter(|sibling| sibling.matcher.host == host);
@@ -51,6 +53,7 @@ pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
             }
         }
     }
+    Ok(())
 }
 
 /// Whether the UI fails to load through this route.

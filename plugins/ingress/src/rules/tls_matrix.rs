@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use argo_model::text;
 use argo_report::{Code, Fix, Severity};
-use argo_snapshot::Gap;
+use argo_snapshot::{Gap, Read};
 
-use super::{Leg, Scene};
-use crate::problem::{Problem, Problems, edit};
+use crate::advice;
+use crate::problem::{Problem, Problems};
 use crate::route::{Protocol, Standing};
+use crate::scene::{Leg, Scene};
 use crate::server::{Mode, Server};
 
 const PASSTHROUGH_TO_PLAINTEXT: Code = Code::error("passthrough-to-plaintext");
@@ -42,7 +43,7 @@ pub(crate) fn fault(sent: Protocol, mode: Mode) -> Option<Fault> {
     Some(Fault { code, effect })
 }
 
-pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) -> Read<()> {
     for server in scene.servers {
         let legs = scene.legs_to(server);
         let Some(mode) = server.mode() else {
@@ -80,6 +81,7 @@ pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) {
             problems.skip_for(leg.route.matcher.host.clone(), "argocd-server's TLS mode", gap);
         }
     }
+    Ok(())
 }
 
 fn sent(leg: Leg<'_, '_>) -> Protocol {
@@ -200,7 +202,10 @@ impl<'m, 'a> Matrix<'m, 'a> {
     fn fixes(&self, Leg { route, backend, .. }: Leg<'_, 'a>, fault: Fault) -> Vec<Fix> {
         let other_mode = if self.mode == Mode::Tls { Mode::Insecure } else { Mode::Tls };
         let holder = backend.dial.set_by.unwrap_or(route.source);
-        let at_route = edit(holder, backend.dial.to_switch);
+        let at_route = match &backend.dial.patch {
+            Some(patch) => advice::patch(holder, &backend.dial.to_switch, patch),
+            None => advice::edit(holder, &backend.dial.to_switch),
+        };
         let mut at_server = self.server.switch_to(other_mode);
         let would_break = |leg: &&Leg<'_, 'a>| {
             leg.route.standing != Standing::Lost
@@ -214,7 +219,10 @@ impl<'m, 'a> Matrix<'m, 'a> {
             at_server.summary += &format!(" That would break {}.", text::list(&victims, 3));
         }
         if fault.code == BACKEND_CERT_UNTRUSTED {
+            // Either half alone only changes the error, so there is one command or none.
             at_server.summary += &format!(" {}", at_route.summary);
+            at_server.command =
+                at_server.command.zip(at_route.command).map(|(first, second)| format!("{first} && {second}"));
             let transport =
                 Fix::new("Give the Service a ServersTransport with insecureSkipVerify, or with serverName and its CA.");
             return vec![at_server, transport];

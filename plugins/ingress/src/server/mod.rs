@@ -1,6 +1,6 @@
 //! argocd-server as a backend: where it runs, whether it speaks TLS, and under which path it serves.
 
-mod remedy;
+mod advice;
 
 use argo_insight::{Origin, Parameter, Setting, setting};
 use argo_model::ConfigMap;
@@ -8,12 +8,11 @@ use argo_model::application::go_bool;
 use argo_model::workload::Container;
 use argo_snapshot::{Gap, Read, ReadExt};
 
-use crate::inventory::{Found, Inventory};
-use crate::route::{Backend, Source, Target};
-use crate::views::service::Port;
+use crate::inventory::{Found, Inventory, Source};
+use crate::program::runs_server;
+use crate::route::{Backend, Target};
 use crate::views::workload::Workload;
 
-const PROGRAM: &str = "argocd-server";
 const PARAMETERS: &str = "argocd-cmd-params-cm";
 const SETTINGS: &str = "argocd-cm";
 const INSECURE_KEY: &str = "server.insecure";
@@ -51,13 +50,6 @@ pub(crate) fn find<'a>(inventory: &Inventory<'a>) -> Read<Vec<Server<'a>>> {
     });
     // Gathered first, so that the settings of all are fetched in one round.
     servers.collect::<Vec<_>>().into_iter().collect()
-}
-
-/// The program comes before the flags. After them, the same word may be the address of a server.
-pub(crate) fn runs_server(container: &Container) -> bool {
-    let words = container.command.iter().chain(&container.args).flat_map(|word| word.split_whitespace());
-    let mut leading = words.take_while(|word| !word.starts_with("--") || *word == "--");
-    leading.any(|word| word.rsplit('/').next() == Some(PROGRAM) && !word.contains(':'))
 }
 
 impl<'a> Server<'a> {
@@ -109,7 +101,7 @@ impl<'a> Server<'a> {
         let Target::Port(service, port) = backend.target else { return false };
         service.metadata.namespace == self.workload.metadata.namespace
             && service.selects(&self.workload.spec.template.metadata)
-            && container_port(&self.workload, &port.target()).is_some_and(|(_, number)| number == self.port)
+            && self.workload.port(&port.target()).is_some_and(|(_, number)| number == self.port)
     }
 
     /// The path that it serves under, with no trailing slash.
@@ -150,21 +142,6 @@ impl<'a> Server<'a> {
             other => format!("{other} outranks it"),
         };
         Some(format!("{INSECURE_KEY}: {value:?} in {PARAMETERS} has no effect, because {reason}."))
-    }
-}
-
-/// The container that a Service's target port leads to, if one declares it, and the port's number.
-pub(crate) fn container_port<'w>(workload: &'w Workload, target: &Port) -> Option<(Option<&'w Container>, i64)> {
-    let containers = &workload.spec.template.spec.containers;
-    let mut ports = containers.iter().flat_map(|container| container.ports.iter().map(move |port| (container, port)));
-    match target {
-        Port::Name(name) => {
-            ports.find(|(_, port)| port.name == *name).map(|(container, port)| (Some(container), port.container_port))
-        }
-        Port::Number(number) => {
-            let declared = ports.find(|(_, port)| port.container_port == *number).map(|(container, _)| container);
-            Some((declared.or(containers.first().filter(|_| containers.len() == 1)), *number))
-        }
     }
 }
 

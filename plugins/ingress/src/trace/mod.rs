@@ -1,16 +1,17 @@
 //! `--trace`: the way that one request would take. It is worked out from the objects, and nothing is sent.
 
+mod walk;
 mod way;
+mod wording;
 
 use argo_report::{Block, Code, Section};
 use serde::Serialize;
 
 use self::way::Way;
-use crate::edges::Edge;
 use crate::problem::Problem;
 use crate::request::Request;
-use crate::route::{Listener, Route};
-use crate::rules::Scene;
+use crate::route::{Edge, Listener, Route};
+use crate::scene::Scene;
 
 const REQUEST_FAILS: Code = Code::error("request-fails");
 
@@ -34,10 +35,9 @@ pub(crate) fn follow<'r, 'a>(scene: &Scene<'_, 'a>, request: &'r Request) -> Tra
             routes.retain(|route| Some(route.matcher.host.specificity()) == closest);
         }
         match listeners_for(&routes, request).as_slice() {
-            [] => ways.push(Way::without_listener(edge, &routes, request)),
-            listeners => {
-                ways.extend(listeners.iter().map(|listener| Way::follow(scene, edge, listener, &routes, request)))
-            }
+            [] => ways.push(walk::follow(scene, edge, None, &routes, request)),
+            listeners => ways
+                .extend(listeners.iter().map(|listener| walk::follow(scene, edge, Some(listener), &routes, request))),
         }
     }
     Trace { request, ways }
@@ -61,8 +61,10 @@ impl<'a> Trace<'_, 'a> {
     /// For a request that breaks on every way, though no object is at fault: one for a path that nothing takes.
     pub(crate) fn failure(&self) -> Option<Problem<'a>> {
         let way = self.ways.first().filter(|_| self.ways.iter().all(Way::fails))?;
-        let summary = format!("A request for {} fails: {}", self.request, way.outcome());
-        Some(Problem::new(REQUEST_FAILS, way.source()?, summary).fix("Check the URL, or add a rule for it"))
+        let summary = format!("A request for {} fails: {}", self.request, way.outcome);
+        Some(
+            Problem::new(REQUEST_FAILS, way.source?, summary).fix("Check the URL, and the hop at which the way breaks"),
+        )
     }
 
     pub(crate) fn sections(&self) -> Vec<Section> {

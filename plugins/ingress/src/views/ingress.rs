@@ -39,6 +39,16 @@ impl Ingress {
         self.spec.rules.iter().flat_map(|rule| rule.http.paths.iter().map(|path| (rule.host.as_str(), path)))
     }
 
+    /// Each reference to a Service, with its JSON pointer.
+    pub(crate) fn backends(&self) -> impl Iterator<Item = (String, &ServiceBackend)> {
+        let of_rules = self.spec.rules.iter().enumerate().flat_map(|(rule, IngressRule { http, .. })| {
+            let paths = http.paths.iter().enumerate();
+            paths.map(move |(index, path)| (format!("/spec/rules/{rule}/http/paths/{index}/backend"), &path.backend))
+        });
+        let default = self.spec.default_backend.iter().map(|backend| ("/spec/defaultBackend".to_owned(), backend));
+        of_rules.chain(default).filter_map(|(pointer, backend)| Some((pointer + "/service", backend.service.as_ref()?)))
+    }
+
     /// The host of each rule, which is empty for a rule that takes any.
     pub(crate) fn hosts(&self) -> impl Iterator<Item = &str> {
         self.spec.rules.iter().map(|rule| rule.host.as_str())

@@ -3,9 +3,9 @@
 use argo_snapshot::Gap;
 
 use crate::edges::conflicts::ROUTE_NOT_ATTACHED;
-use crate::inventory::{Found, Inventory, Lookup};
+use crate::inventory::{Found, Inventory, Lookup, Source};
 use crate::problem::{Problem, Problems};
-use crate::route::{Host, Listener, Source};
+use crate::route::{Host, Listener};
 use crate::views::gateway::{Gateway, GatewayListener, GatewayRoute, Reference};
 
 /// A listener, and the hosts that a route has on it.

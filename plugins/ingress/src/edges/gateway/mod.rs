@@ -9,10 +9,10 @@ use std::collections::{BTreeMap, HashMap};
 use argo_report::Severity;
 
 use super::conflicts::{AGE_UNKNOWN, HOST_TAKEN, by_age, repeats, settle_by_age};
-use super::{Basis, Edge, Identity, Product};
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, Source};
 use crate::problem::{Problem, Problems};
-use crate::route::{Host, PathMatch, Route, Source, Standing};
+use crate::program::Product;
+use crate::route::{Basis, Edge, Host, Identity, PathMatch, Route, Standing};
 use crate::views::gateway::GROUP;
 
 const TIE_BREAK: &str = "the name that sorts first";
@@ -42,7 +42,7 @@ pub(super) fn build<'a>(inventory: &Inventory<'a>, problems: &mut Problems<'a>) 
         let found = inventory.gateways.find(namespace, name);
         let basis = found
             .map_or_else(|| Basis::Implied(format!("{namespace}/{name}")), |gateway| Basis::Object(gateway.source()));
-        let identity = Identity { product: Product::Gateway, basis };
+        let identity = Identity::new(Product::Gateway, basis);
         separate_http_from_grpc(inventory, &identity, &mut routes, problems);
         let twins = repeats(&routes, |route| {
             let place = (&route.listeners.first()?.name, &route.source.kind.kind, &route.matcher);

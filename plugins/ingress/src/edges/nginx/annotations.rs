@@ -1,6 +1,6 @@
 //! ingress-nginx's annotations, which Traefik's provider for its Ingresses reads too.
 
-use crate::edges::flags::is_true;
+use crate::program::is_true;
 use crate::route::{Change, Dial, Protocol, Rewrite};
 use crate::views::ingress::{Ingress, IngressPath};
 
@@ -37,24 +37,23 @@ pub(crate) fn is_regex(ingress: &Ingress, path: &IngressPath) -> bool {
 }
 
 pub(crate) fn dial<'a>(ingress: &Ingress) -> Dial<'a> {
+    const KEY: &str = "nginx.ingress.kubernetes.io/backend-protocol";
     let Some(value) = get(ingress, "backend-protocol") else {
-        return Dial::new(Protocol::Http, "the Ingress has no backend-protocol annotation", TO_HTTPS);
+        return Dial::annotated(Protocol::Http, "the Ingress has no backend-protocol annotation", KEY, "HTTPS");
     };
-    let (protocol, to_switch) = match value.to_ascii_uppercase().as_str() {
-        "HTTPS" => (Protocol::Https, TO_HTTP),
+    let because = format!("its backend-protocol annotation is {value}");
+    let (protocol, opposite) = match value.to_ascii_uppercase().as_str() {
         "AUTO_HTTP" => {
-            (Protocol::LikeVisitor, "Set nginx.ingress.kubernetes.io/backend-protocol to what the server speaks")
+            return Dial::new(Protocol::LikeVisitor, because, format!("Set {KEY} to what the server speaks"));
         }
-        "GRPC" => (Protocol::CleartextGrpc, "Set nginx.ingress.kubernetes.io/backend-protocol to GRPCS"),
-        "GRPCS" => (Protocol::TlsGrpc, "Set nginx.ingress.kubernetes.io/backend-protocol to GRPC"),
-        "FCGI" => (Protocol::Unknown, ""),
-        _ => (Protocol::Http, TO_HTTPS),
+        "FCGI" => return Dial::default(),
+        "HTTPS" => (Protocol::Https, "HTTP"),
+        "GRPC" => (Protocol::CleartextGrpc, "GRPCS"),
+        "GRPCS" => (Protocol::TlsGrpc, "GRPC"),
+        _ => (Protocol::Http, "HTTPS"),
     };
-    Dial::new(protocol, format!("its backend-protocol annotation is {value}"), to_switch)
+    Dial::annotated(protocol, because, KEY, opposite)
 }
-
-const TO_HTTP: &str = "Set nginx.ingress.kubernetes.io/backend-protocol to HTTP";
-const TO_HTTPS: &str = "Set nginx.ingress.kubernetes.io/backend-protocol to HTTPS";
 
 pub(crate) fn redirects_to_https(ingress: &Ingress, host_has_tls: bool) -> bool {
     flag(ingress, "force-ssl-redirect") || host_has_tls && get(ingress, "ssl-redirect").is_none_or(is_true)

@@ -7,10 +7,10 @@ use argo_report::{Code, Severity};
 
 use super::{Context, Server, annotations};
 use crate::edges::conflicts::{AGE_UNKNOWN, by_age};
-use crate::edges::flags::comma_separated;
-use crate::inventory::Found;
+use crate::inventory::{Found, Source};
 use crate::problem::Problem;
-use crate::route::{Condition, Dial, Host, Route, Source, Standing};
+use crate::program::comma_separated;
+use crate::route::{Condition, Dial, Host, Route, Standing};
 use crate::views::ingress::Ingress;
 
 const ALIAS_SHADOWED: Code = Code::warning("alias-shadowed");

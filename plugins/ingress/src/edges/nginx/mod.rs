@@ -10,10 +10,9 @@ use std::collections::BTreeMap;
 
 use self::annotations::is_canary;
 pub(super) use self::passthrough::Passthrough;
-use super::{Edge, Identity};
 use crate::inventory::{Found, Inventory};
 use crate::problem::Problems;
-use crate::route::{Backend, Host, Listener, Match, PathMatch, Route};
+use crate::route::{Backend, Edge, Host, Identity, Listener, Match, PathMatch, Route};
 use crate::views::ingress::{Ingress, IngressBackend, IngressPath, PathType};
 
 /// What becomes one `server` block: a host, and the Ingresses that have a rule for it, in order of precedence.

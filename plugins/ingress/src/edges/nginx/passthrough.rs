@@ -6,9 +6,9 @@ use argo_snapshot::Gap;
 
 use super::annotations::{STOP_PASSTHROUGH, access_control, wants_passthrough};
 use super::{Context, Server};
-use crate::edges::Basis;
+use crate::inventory::Source;
 use crate::problem::Problem;
-use crate::route::{Dial, Listener, Protocol, Route, Source, Standing};
+use crate::route::{Basis, Dial, Listener, Protocol, Route, Standing};
 
 const PASSTHROUGH_DISABLED: Code = Code::warning("passthrough-disabled");
 const PASSTHROUGH_HIDES_PATH: Code = Code::error("passthrough-hides-path");

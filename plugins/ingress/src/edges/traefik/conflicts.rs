@@ -3,10 +3,9 @@
 use argo_report::{Code, Severity};
 
 use super::{Provider, Router};
-use crate::edges::Identity;
 use crate::edges::conflicts::{HostIndex, ROUTE_SHADOWED, either_of, lost_to};
 use crate::problem::{Problem, Problems};
-use crate::route::{Host, Listener, Standing};
+use crate::route::{Host, Identity, Listener, Standing};
 
 const AMBIGUOUS_ROUTE: Code = Code::error("ambiguous-route");
 

@@ -4,42 +4,56 @@ use argo_snapshot::Gap;
 
 use super::middlewares::{self, by_reference};
 use super::{Provider, Router, Scheme, Settings, Transport};
-use crate::edges::Product;
 use crate::edges::classes::CLASS_UNSERVED;
-use crate::edges::controller::{self, Controller};
+use crate::edges::controller::{self, Controller, Controllers};
 use crate::inventory::{Found, Inventory};
 use crate::problem::{Problem, Problems};
+use crate::program::Product;
 use crate::route::{Backend, Dial, Host, Protocol, Route};
 use crate::views::ingress::CLASS_ANNOTATION;
 use crate::views::traefik::{IngressRoute, RouterService};
 
-/// Makes sure that there is a Traefik for these routes, and reports each that no Traefik takes.
-pub(crate) fn account_for_custom_routes<'a>(
+/// Hands each of these routes to the Traefiks that take it, assuming one if none was found, and reports the rest.
+pub(crate) fn assign_custom_routes<'a>(
     inventory: &Inventory<'a>,
-    controllers: &mut Vec<Controller<'a>>,
+    Controllers { up, down }: &mut Controllers<'a>,
     problems: &mut Problems<'a>,
 ) {
-    if controllers.iter().all(|controller| controller.identity.product != Product::Traefik) {
-        controllers.push(Controller::assumed(Product::Traefik, "its custom resources".to_owned()));
+    if up.iter().chain(&*down).all(|controller| controller.identity.product != Product::Traefik) {
+        up.push(Controller::assumed(Product::Traefik, "its custom resources".to_owned()));
     }
     for object in inventory.traefik_routes.iter() {
-        let refusals: Option<Vec<String>> = (controllers.iter())
-            .filter_map(|Controller { identity, settings, .. }| match settings {
-                controller::Settings::Traefik(settings) => {
-                    Some(refusal(inventory, settings, &object).map(|why| format!("{identity} {why}.")))
-                }
-                _ => None,
-            })
-            .collect();
-        let Some(refusals) = refusals else { continue };
+        let Err(mut refusals) = offer(inventory, up, object) else { continue };
+        let Err(further_refusals) = offer(inventory, down, object) else { continue };
+        refusals.extend(further_refusals);
         let source = object.source();
         let problem = Problem::new(CLASS_UNSERVED, source, format!("No Traefik takes {source}, so visitors get 404."));
-        let problem = (refusals.into_iter().fold(problem, Problem::evidence))
+        let problem = problem
+            .facts(refusals)
             .likely_if(!inventory.sees_cluster() || !inventory.workloads.is_complete())
             .on_hosts(hosts_of(&object))
             .fix("Change Traefik's flags, or the route's class, namespace or entry points, so that they fit");
         problems.report(problem);
     }
+}
+
+/// Gives an object to each Traefik that takes it. Failing that, says why each does not.
+fn offer<'a>(
+    inventory: &Inventory<'a>,
+    controllers: &mut [Controller<'a>],
+    object: Found<'a, IngressRoute>,
+) -> Result<(), Vec<String>> {
+    let (mut is_taken, mut refusals) = (false, Vec::new());
+    for Controller { identity, settings, custom_routes, .. } in controllers {
+        let controller::Settings::Traefik(settings) = settings else { continue };
+        if let Some(why) = refusal(inventory, settings, &object) {
+            refusals.push(format!("{identity} {why}."));
+        } else {
+            custom_routes.push(object);
+            is_taken = true;
+        }
+    }
+    if is_taken { Ok(()) } else { Err(refusals) }
 }
 
 fn hosts_of(object: &IngressRoute) -> impl Iterator<Item = Host> {
@@ -65,10 +79,11 @@ fn refusal(inventory: &Inventory<'_>, settings: &Settings, object: &IngressRoute
 pub(super) fn routers<'a>(
     inventory: &Inventory<'a>,
     settings: &Settings,
+    objects: &[Found<'a, IngressRoute>],
     problems: &mut Problems<'a>,
 ) -> Vec<Router<'a>> {
     let mut routers = Vec::new();
-    for object in inventory.traefik_routes.iter().filter(|object| refusal(inventory, settings, object).is_none()) {
+    for &object in objects {
         let (source, spec) = (object.source(), &object.view.spec);
         let mut listeners = settings.listeners(spec.entry_points.iter().map(String::as_str), spec.tls.is_some());
         // With Traefik's flags unknown, routes of different classes are taken to be for different Traefiks.
@@ -121,7 +136,7 @@ fn backend_of<'a>(
             Some(tls) if tls.passthrough => Dial::new(
                 Protocol::Passthrough,
                 "it sets tls.passthrough",
-                "Use an IngressRoute to the Service's port 80 instead",
+                "Use an IngressRoute that sends plain HTTP instead",
             ),
             Some(_) if !service.tls => {
                 Dial::new(Protocol::Http, "it ends TLS without tls.passthrough", "Set tls.passthrough to true")
@@ -136,9 +151,10 @@ fn backend_of<'a>(
     let scheme = Scheme {
         chosen: &service.scheme,
         setting: "the service's scheme",
-        to_http: "Set the service's scheme to http",
+        to_http: "Set the service's scheme to http".to_owned(),
+        patch_to_http: None,
         to_https: "Set the service's scheme to https, with a ServersTransport that accepts the certificate",
         transport,
     };
-    backend.dialled(|backend| super::dial(settings, backend, &scheme))
+    backend.dialled(|backend| super::dial(settings, backend, scheme))
 }

@@ -1,15 +1,21 @@
 //! The routers that Traefik makes of Ingresses, by its own provider or by the one that stands in for ingress-nginx.
 
+use serde_json::json;
+
 use super::middlewares::{self, by_qualified_name};
 use super::{Provider, Router, Scheme, Settings, Transport};
-use crate::edges::flags::{comma_separated, is_true};
 use crate::edges::nginx::annotations as nginx;
-use crate::inventory::{Found, Inventory};
+use crate::inventory::{Found, Inventory, Source};
+use crate::patch::Patch;
+use crate::program::{comma_separated, is_true};
 use crate::route::traefik_rule::Rule;
-use crate::route::{Backend, Condition, Dial, Host, Match, PathMatch, Protocol, Route, Source};
+use crate::route::{Backend, Condition, Dial, Host, Match, PathMatch, Protocol, Route};
 use crate::views::ingress::{Ingress, IngressBackend, IngressPath, PathType};
+use crate::views::service::{Port, ServicePort};
 
 const PREFIX: &str = "traefik.ingress.kubernetes.io/";
+const SCHEME: &str = "traefik.ingress.kubernetes.io/service.serversscheme";
+const TRANSPORT: &str = "traefik.ingress.kubernetes.io/service.serverstransport";
 
 pub(super) fn routers<'a>(
     inventory: &Inventory<'a>,
@@ -24,7 +30,7 @@ pub(super) fn routers<'a>(
     let listeners = settings.listeners(comma_separated(annotation("entrypoints").unwrap_or_default()), tls);
     let route = |matcher, backend: &'a IngressBackend| {
         let backend = Backend::of_ingress(inventory, source, backend)
-            .map(|backend| backend.dialled(|b| dial(inventory, settings, b)));
+            .map(|backend| backend.dialled(|b| dial(inventory, settings, &ingress, b)));
         let mut route = Route::new(source, matcher, listeners.clone(), backend.into_iter().collect());
         let names: Vec<_> =
             comma_separated(annotation("middlewares").unwrap_or_default()).map(|name| ("", name)).collect();
@@ -73,30 +79,52 @@ fn rule_of(settings: &Settings, host: &str, matcher: &str, path: &str, whole_seg
     (Match::new(Host::parse(host), pattern), text.len())
 }
 
-fn dial<'a>(inventory: &Inventory<'a>, settings: &Settings, backend: &Backend<'a>) -> Dial<'a> {
-    let annotation = |name| backend.service_annotation(&format!("{PREFIX}service.{name}"));
-    let transport = annotation("serverstransport").map_or(Transport::Default, |name| {
+fn dial<'a>(inventory: &Inventory<'a>, settings: &Settings, ingress: &Ingress, backend: &Backend<'a>) -> Dial<'a> {
+    let transport = backend.service_annotation(TRANSPORT).map_or(Transport::Default, |name| {
         by_qualified_name(&inventory.transports, name).map_or(Transport::Unseen, Transport::Found)
     });
-    let chosen = annotation("serversscheme");
-    let (to_http, to_https) = match chosen {
-        Some(_) => (
-            "Set service.serversscheme to http",
-            "Set service.serversscheme to https and name a ServersTransport that accepts the certificate",
-        ),
-        None => (
-            "Use the Service's port 80 (http)",
-            "Use the Service's port 443, with a ServersTransport that accepts the certificate",
-        ),
+    let chosen = backend.service_annotation(SCHEME);
+    let (to_http, patch_to_http) = match (chosen, plain_port(backend)) {
+        (Some(_), _) => ("Set service.serversscheme to http".to_owned(), Some(Patch::Annotation(SCHEME, "http"))),
+        (None, Some(plain)) => (format!("Use the Service's port {plain}"), Some(move_to_port(ingress, backend, plain))),
+        (None, None) => {
+            ("Use a port of the Service that is neither 443 nor named https; it has none yet".to_owned(), None)
+        }
+    };
+    let to_https = match chosen {
+        Some(_) => "Set service.serversscheme to https and name a ServersTransport that accepts the certificate",
+        None => {
+            "Use a port of the Service that is 443 or named https, with a ServersTransport that accepts the certificate"
+        }
     };
     let scheme = Scheme {
         chosen: chosen.unwrap_or_default(),
         setting: "service.serversscheme on the Service",
         to_http,
+        patch_to_http,
         to_https,
         transport,
     };
-    Dial { set_by: chosen.and(backend.service()).map(Found::source), ..super::dial(settings, backend, &scheme) }
+    Dial { set_by: chosen.and(backend.service()).map(Found::source), ..super::dial(settings, backend, scheme) }
+}
+
+/// For a port that Traefik dials with TLS, another of its Service that leads to the same listener in plain HTTP.
+fn plain_port<'a>(backend: &Backend<'a>) -> Option<&'a ServicePort> {
+    let target = backend.service_port().filter(|port| super::implies_https(port))?.target();
+    backend.service()?.view.spec.ports.iter().find(|port| port.target() == target && !super::implies_https(port))
+}
+
+/// Moves every path of the Ingress that has this backend to another port of its Service.
+fn move_to_port(ingress: &Ingress, backend: &Backend<'_>, port: &ServicePort) -> Patch {
+    let (field, value) = match backend.port {
+        Some(Port::Name(_)) => ("name", json!(port.name)),
+        _ => ("number", json!(port.port)),
+    };
+    let same = ingress.backends().filter(|(_, other)| other.name == backend.name && Some(other.port()) == backend.port);
+    Patch::Json(
+        same.map(|(pointer, _)| json!({"op": "replace", "path": format!("{pointer}/port/{field}"), "value": value}))
+            .collect(),
+    )
 }
 
 /// The provider for ingress-nginx's Ingresses obeys their annotations, and needs no flag for passthrough.

@@ -8,14 +8,16 @@ mod settings;
 
 use std::cmp::Reverse;
 
-pub(super) use self::custom_routes::account_for_custom_routes;
+pub(super) use self::custom_routes::assign_custom_routes;
 pub(super) use self::settings::Settings;
-use super::{Edge, Identity, Product};
 use crate::inventory::{Found, Inventory};
+use crate::patch::Patch;
 use crate::problem::Problems;
-use crate::route::{Backend, Dial, Protocol, Route, Standing};
+use crate::program::Product;
+use crate::route::{Backend, Dial, Edge, Identity, Protocol, Route, Standing};
 use crate::views::ingress::Ingress;
-use crate::views::traefik::ServersTransport;
+use crate::views::service::ServicePort;
+use crate::views::traefik::{IngressRoute, ServersTransport};
 
 /// The part of Traefik that made a router, which decides how its priority is set.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,9 +67,10 @@ pub(super) fn build<'a>(
     identity: Identity<'a>,
     settings: &Settings,
     ingresses: &[(Found<'a, Ingress>, Product)],
+    custom_routes: &[Found<'a, IngressRoute>],
     problems: &mut Problems<'a>,
 ) -> Edge<'a> {
-    let mut routers = custom_routes::routers(inventory, settings, problems);
+    let mut routers = custom_routes::routers(inventory, settings, custom_routes, problems);
     for &(ingress, dialect) in ingresses {
         routers.extend(match dialect {
             Product::Nginx => ingresses::nginx_routers(inventory, settings, ingress),
@@ -84,7 +87,9 @@ struct Scheme<'a> {
     /// The value of the setting that overrides the port, or nothing.
     chosen: &'a str,
     setting: &'static str,
-    to_http: &'static str,
+    to_http: String,
+    /// `to_http` as a patch. The other way has none, since it needs a ServersTransport too.
+    patch_to_http: Option<Patch>,
     to_https: &'static str,
     transport: Transport<'a>,
 }
@@ -96,12 +101,14 @@ enum Transport<'a> {
     Unseen,
 }
 
-fn dial<'a>(settings: &Settings, backend: &Backend<'a>, scheme: &Scheme<'a>) -> Dial<'a> {
+fn implies_https(port: &ServicePort) -> bool {
+    port.port == 443 || port.name.starts_with("https")
+}
+
+fn dial<'a>(settings: &Settings, backend: &Backend<'a>, scheme: Scheme<'a>) -> Dial<'a> {
     let (name, because) = match (scheme.chosen, backend.service_port()) {
         ("", None) => return Dial::default(),
-        ("", Some(port)) if port.port == 443 || port.name.starts_with("https") => {
-            ("https", format!("the Service's port is {port}"))
-        }
+        ("", Some(port)) if implies_https(port) => ("https", format!("the Service's port is {port}")),
         ("", Some(port)) => ("http", format!("the Service's port is {port}, which is neither 443 nor named https")),
         (chosen, _) => (chosen, format!("{} is {chosen}", scheme.setting)),
     };
@@ -113,11 +120,14 @@ fn dial<'a>(settings: &Settings, backend: &Backend<'a>, scheme: &Scheme<'a>) -> 
         Transport::Unseen => true,
     };
     match name {
-        "https" if accepts_certificate => Dial {
-            has_unseen_transport: matches!(scheme.transport, Transport::Unseen),
-            ..Dial::new(Protocol::Https, because, scheme.to_http)
-        },
-        "https" => Dial::new(Protocol::VerifiedHttps, because, scheme.to_http),
+        "https" => {
+            let protocol = if accepts_certificate { Protocol::Https } else { Protocol::VerifiedHttps };
+            Dial {
+                has_unseen_transport: matches!(scheme.transport, Transport::Unseen),
+                patch: scheme.patch_to_http,
+                ..Dial::new(protocol, because, scheme.to_http)
+            }
+        }
         "h2c" => Dial::new(Protocol::CleartextGrpc, because, scheme.to_https),
         "http" => Dial::new(Protocol::Http, because, scheme.to_https),
         _ => Dial::default(),

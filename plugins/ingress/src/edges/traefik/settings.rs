@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use argo_model::workload::Container;
+use argo_model::workload::{Container, Image};
 
-use crate::edges::Product;
 use crate::edges::controller::{Intake, NGINX_CLASS, Reach, TRAEFIK_CLASS};
-use crate::edges::flags::Flags;
+use crate::program::{Flags, Product};
 use crate::route::Listener;
 
 const INGRESS: &str = "providers.kubernetesingress";
@@ -149,7 +148,29 @@ impl Settings {
 }
 
 fn version_of(image: &str) -> Option<(u32, u32)> {
-    let tag = image.split('@').next()?.rsplit_once(':')?.1;
+    let tag = Image::parse(image).tag?;
     let mut numbers = tag.trim_start_matches('v').split(['.', '-']).map(|number| number.parse().ok());
     numbers.next()?.zip(numbers.next()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_version_is_read_from_the_tag_alone(
+            start in r"(10\.0\.0\.1:5000/)?traefik:v?",
+            (major, minor) in (0..30_u32, 0..30_u32),
+            end in r"(\.[0-9])?(-rc1)?(@sha256:00)?",
+        ) {
+            prop_assert_eq!(version_of(&format!("{start}{major}.{minor}{end}")), Some((major, minor)));
+            prop_assert_eq!(version_of(&format!("{start}latest{end}")), None);
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! The object that a route or a setting comes from.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use argo_model::{Kind, Meta, ObjectRef, Timestamp};
 
@@ -41,6 +42,14 @@ impl<'a> Source<'a> {
 impl PartialEq for Source<'_> {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.meta, other.meta)
+    }
+}
+
+impl Eq for Source<'_> {}
+
+impl Hash for Source<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.meta, state);
     }
 }
 

@@ -1,13 +1,13 @@
 //! How to change one of argocd-server's settings, in the terms of whoever owns it.
 
 use argo_insight::{Origin, Parameter, Setting};
-use argo_model::text::shell_quote;
 use argo_report::Fix;
 use serde_json::{Value, json};
 
 use super::{INSECURE, INSECURE_KEY, Mode, PARAMETERS, ROOT_PATH, Server};
+use crate::advice::edit;
 use crate::owner::{Owner, is_from_argocd_chart};
-use crate::problem::edit;
+use crate::patch::Patch;
 
 impl Server<'_> {
     pub(crate) fn switch_to(&self, mode: Mode) -> Fix {
@@ -74,8 +74,8 @@ impl Server<'_> {
         if owner != Owner::Nobody || !source.is_created() {
             return fix;
         }
-        let target = argo_model::kinds::CONFIG_MAP.object(&source.meta.namespace, name).kubectl_arguments();
-        let patch = shell_quote(&json!({"data": {key: value}}).to_string());
-        fix.command(format!("kubectl patch {target} --type merge -p {patch} && {}", self.restart_command()))
+        let target = argo_model::kinds::CONFIG_MAP.object(&source.meta.namespace, name);
+        let patch = Patch::Merge(json!({"data": {key: value}})).command(&target);
+        fix.command(format!("{patch} && {}", self.restart_command()))
     }
 }

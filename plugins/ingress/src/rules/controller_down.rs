@@ -1,0 +1,40 @@
+//! Routes whose only controller does not run.
+
+use argo_model::text;
+use argo_report::{Code, Fix};
+use argo_snapshot::Read;
+
+use crate::advice;
+use crate::problem::{Problem, Problems};
+use crate::route::{Basis, Edge};
+use crate::scene::Scene;
+use crate::views::workload::Outage;
+
+const CONTROLLER_DOWN: Code = Code::error("controller-down");
+
+/// What visitors get.
+pub(crate) const EFFECT: &str = "no answer, or 502 or 503 from a load balancer";
+
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) -> Read<()> {
+    // Another controller may be missing from the files, or from what could be listed.
+    let is_doubtful = !scene.inventory.sees_cluster() || !scene.inventory.workloads.is_complete();
+    for Edge { identity, routes } in scene.edges {
+        let (Basis::Object(workload), Some(outage)) = (&identity.basis, identity.outage) else { continue };
+        let revival = match outage {
+            Outage::ScaledToZero => advice::start(*workload),
+            Outage::NoReadyPod => Fix::new("Unless it is just starting, read its events.")
+                .command(format!("kubectl describe {}", workload.reference().kubectl_arguments())),
+        };
+        let problem = Problem::new(CONTROLLER_DOWN, *workload, format!("{identity} {outage}: visitors get {EFFECT}."))
+            .likely_if(is_doubtful)
+            .involving_all(routes.iter().map(|route| route.source));
+        let stranded = text::list(problem.sources().iter().skip(1), 3);
+        let problem = problem
+            .evidence(format!("No other controller that was found takes {stranded}."))
+            .on_hosts(routes.iter().map(|route| route.matcher.host.clone()))
+            .fixes([revival])
+            .fix("If it has been retired, move its routes to the class of a controller that runs");
+        problems.report(problem);
+    }
+    Ok(())
+}

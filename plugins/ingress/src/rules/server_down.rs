@@ -1,0 +1,37 @@
+//! Routes to an argocd-server that does not run. Other backends are left alone: many scale to zero by design.
+
+use argo_model::text::shell_quote;
+use argo_report::{Code, Fix};
+use argo_snapshot::Read;
+
+use crate::advice;
+use crate::problem::{Problem, Problems};
+use crate::scene::{Leg, Scene};
+use crate::views::workload::Outage;
+
+const SERVER_DOWN: Code = Code::error("server-down");
+
+pub(super) fn check<'a>(scene: &Scene<'_, 'a>, problems: &mut Problems<'a>) -> Read<()> {
+    let has_running_twin = |leg: &Leg<'_, 'a>| {
+        scene.servers.iter().any(|twin| twin.workload.outage().is_none() && twin.is_behind(leg.backend))
+    };
+    for server in scene.servers {
+        let Some(outage) = server.workload.outage() else { continue };
+        let mut legs = scene.legs_to(server);
+        legs.retain(|leg| leg.is_used() && !has_running_twin(leg));
+        let Some(first) = legs.first() else { continue };
+        let (source, status) = (server.source(), first.edge.identity.product.status_without_endpoint());
+        let fix = match outage {
+            Outage::ScaledToZero => advice::start(source),
+            Outage::NoReadyPod => Fix::new("Unless it is just starting, find out why.")
+                .command(format!("kubectl argo-doctor --argocd-namespace {}", shell_quote(&source.meta.namespace))),
+        };
+        let problem = Problem::new(SERVER_DOWN, source, format!("{source} {outage}: visitors get {status}."))
+            .likely_if(!scene.inventory.sees_cluster())
+            .evidence(format!("{} sends {} to it, through {}.", first.route.source, first.route.matcher, first.backend))
+            .through(legs.iter().map(|leg| leg.route))
+            .fixes([fix]);
+        problems.report(problem);
+    }
+    Ok(())
+}
