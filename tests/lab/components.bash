@@ -89,7 +89,7 @@ start_server() {
 start_appset() {
   spawn_argocd appset argocd-applicationset-controller --argocd-repo-server "127.0.0.1:$PORT_REPO" \
     --metrics-addr 0 --probe-addr 0 --webhook-addr 127.0.0.1:0 "$@"
-  await_log appset 'Starting workers'
+  await_log appset 'Starting manager'
 }
 
 # A plugin sidecar. Its folder stands for its image: plugin.yaml, and any tools in bin/.

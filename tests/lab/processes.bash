@@ -18,6 +18,7 @@ spawn() { # name, command...
       "HOME=$LAB/home" "TMPDIR=$LAB/tmp" "KUBECONFIG=$LAB/kubeconfig.lab" "$@" &
   } >>"$log" 2>&1 </dev/null
   echo $! >"$LAB/pid/$name"
+  disown $! # or bash would announce its end
 }
 
 # An id may have been reused since, so the process must also be writing to this lab's log.
@@ -32,7 +33,6 @@ stop() { # name
   if is_running "$1"; then
     local pid
     pid=$(<"$LAB/pid/$1")
-    disown "$pid" 2>/dev/null || true # or bash would announce the kill
     kill -KILL -- "-$pid" "$pid" 2>/dev/null || true
     while is_running "$1"; do sleep 0.05; done
   fi
