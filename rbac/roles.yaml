@@ -28,6 +28,9 @@ rules:
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: *read
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: *read
   - apiGroups: [networking.k8s.io]
     resources: [ingressclasses, ingresses]
     verbs: *read
