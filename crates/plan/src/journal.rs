@@ -85,8 +85,10 @@ pub struct Journal {
     saved_path: PathBuf,
     saved: Option<File>,
     writes: usize,
-    /// The writes that `--undo` would reverse.
-    reversible: usize,
+    /// The ids of the writes that `--undo` would reverse.
+    reversible: Vec<usize>,
+    /// The ids of those that put back what an earlier one changed.
+    restoring: Vec<usize>,
 }
 
 impl Journal {
@@ -106,7 +108,7 @@ impl Journal {
             saved_copies: saved_path.clone(),
         };
         append(&mut file, &path, &header)?;
-        Ok(Self { path, file, saved_path, saved: None, writes: 0, reversible: 0 })
+        Ok(Self { path, file, saved_path, saved: None, writes: 0, reversible: Vec::new(), restoring: Vec::new() })
     }
 
     /// Where it is.
@@ -121,10 +123,14 @@ impl Journal {
 
     /// Whether `--undo` would have anything to do.
     pub fn is_reversible(&self) -> bool {
-        self.reversible > 0
+        self.reversible.len() > self.restoring.len()
     }
 
     pub(crate) fn record(&mut self, record: &Record) -> anyhow::Result<()> {
+        if let Record::End { id, applied: false, .. } = record {
+            self.reversible.retain(|write| write != id);
+            self.restoring.retain(|write| write != id);
+        }
         append(&mut self.file, &self.path, record)
     }
 
@@ -132,9 +138,8 @@ impl Journal {
     pub(crate) fn begin(&mut self, step: &Step, undo: Reversal, copy: Option<Value>) -> anyhow::Result<usize> {
         let id = self.writes;
         self.writes += 1;
-        self.reversible += usize::from(matches!(&undo, Reversal::Steps(steps) if !steps.is_empty()));
-        // Such a step puts back what an earlier one changed.
-        self.reversible = self.reversible.saturating_sub(usize::from(step.always));
+        self.reversible.extend(matches!(&undo, Reversal::Steps(steps) if !steps.is_empty()).then_some(id));
+        self.restoring.extend(step.always.then_some(id));
         let (undo, steps) = match undo {
             Reversal::Steps(steps) if steps.iter().any(|step| step.private) => (Reversal::Saved, steps),
             public => (public, Vec::new()),
