@@ -1,4 +1,4 @@
-complete -c kubectl-argo_doctor -l to -d 'The version for those commands: the chart\'s if Argo CD came from a chart, else Argo CD\'s own' -r
+complete -c kubectl-argo_doctor -l to -d 'Upgrade to this version in those commands: the chart\'s if Argo CD came from a chart, else Argo CD\'s own' -r
 complete -c kubectl-argo_doctor -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_doctor -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_doctor -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r

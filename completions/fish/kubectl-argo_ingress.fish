@@ -1,4 +1,4 @@
-complete -c kubectl-argo_ingress -l trace -d 'Show the way that a request would take, and where it breaks. Nothing is sent' -r
+complete -c kubectl-argo_ingress -l trace -d 'Show the way that a request would take, and where it breaks, without sending it' -r
 complete -c kubectl-argo_ingress -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_ingress -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_ingress -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r

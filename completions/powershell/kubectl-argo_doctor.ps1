@@ -21,7 +21,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_doctor' -ScriptBlo
 
     $completions = @(switch ($command) {
         'kubectl-argo_doctor' {
-            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'The version for those commands: the chart''s if Argo CD came from a chart, else Argo CD''s own')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Upgrade to this version in those commands: the chart''s if Argo CD came from a chart, else Argo CD''s own')
             [CompletionResult]::new('-n', '-n', [CompletionResultType]::ParameterName, 'Only this namespace')
             [CompletionResult]::new('--namespace', '--namespace', [CompletionResultType]::ParameterName, 'Only this namespace')
             [CompletionResult]::new('-l', '-l', [CompletionResultType]::ParameterName, 'Only objects with these labels, such as team=shop')

@@ -21,7 +21,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_ingress' -ScriptBl
 
     $completions = @(switch ($command) {
         'kubectl-argo_ingress' {
-            [CompletionResult]::new('--trace', '--trace', [CompletionResultType]::ParameterName, 'Show the way that a request would take, and where it breaks. Nothing is sent')
+            [CompletionResult]::new('--trace', '--trace', [CompletionResultType]::ParameterName, 'Show the way that a request would take, and where it breaks, without sending it')
             [CompletionResult]::new('-n', '-n', [CompletionResultType]::ParameterName, 'Only this namespace')
             [CompletionResult]::new('--namespace', '--namespace', [CompletionResultType]::ParameterName, 'Only this namespace')
             [CompletionResult]::new('-l', '-l', [CompletionResultType]::ParameterName, 'Only objects with these labels, such as team=shop')

@@ -233,7 +233,8 @@ fn a_route_with_no_owner_gets_a_command_to_paste() {
     let commands = |flags, route: Manifest, code| {
         let objects = with_argocd(flags, [argocd_server(flags).created(1), route.created(1)]);
         let fixes = offline(&objects, "").json().finding(code)["fixes"].clone();
-        fixes.as_array().unwrap().iter().filter_map(|fix| fix["command"].as_str()).collect::<Vec<_>>().join("\n")
+        let commands = fixes.as_array().unwrap().iter().filter_map(|fix| fix["command"].as_str());
+        commands.filter(|command| !command.is_empty()).collect::<Vec<_>>().join("\n")
     };
     let to_server = |class| ingress("ui", class, "x.test/", "argocd-server:443");
     let on_nginx = commands("--insecure", to_server("nginx").nginx("backend-protocol", "HTTPS"), "tls-to-plaintext");

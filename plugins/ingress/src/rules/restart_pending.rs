@@ -40,10 +40,7 @@ fn pods_of<'a>(scene: &Scene<'_, 'a>, server: &Server<'a>) -> Read<Vec<&'a Pod>>
     let labels = label.and_then(|(key, value)| format!("{key}={value}").parse().ok());
     let pods =
         scene.inventory.snapshot.list::<Pod>(&Scope { labels, ..Scope::namespace(&workload.metadata.namespace) })?;
-    Ok(pods
-        .iter()
-        .filter(|pod| pod.metadata.name.starts_with(&workload.metadata.name) && !pod.metadata.is_terminating())
-        .collect())
+    Ok(pods.iter().filter(|pod| workload.may_own(&pod.metadata) && !pod.metadata.is_terminating()).collect())
 }
 
 fn stale<'a>(server: &Server<'a>, written: &[&Setting], pods: &[&Pod]) -> Option<Problem<'a>> {
