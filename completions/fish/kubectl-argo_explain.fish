@@ -1,13 +1,13 @@
-complete -c kubectl-argo_explain -l evidence -d 'Where to learn which fields differ; live objects are the fallback [default: redis]' -r -f -a "redis\t'Argo CD\'s own comparison, from its cache'
+complete -c kubectl-argo_explain -l evidence -d 'Learn which fields differ from this source, or else from live objects [default: redis]' -r -f -a "redis\t'Argo CD\'s own comparison, from its cache'
 server\t'The same from argocd-server, which refreshes the app on a cache miss'
 objects\t'Live objects alone, which give likely causes'"
 complete -c kubectl-argo_explain -l redis-address -d 'Reach Redis here instead of by port-forward; set REDIS_PASSWORD and REDIS_USERNAME if it wants them' -r
-complete -c kubectl-argo_explain -l redis-db -d 'The Redis database [default: redis.db in argocd-cmd-params-cm, else 0]' -r
-complete -c kubectl-argo_explain -l redis-ca -d 'Certificate authority that signed Redis\'s certificate' -r -F
-complete -c kubectl-argo_explain -l redis-client-certificate -d 'Client certificate for Redis' -r
-complete -c kubectl-argo_explain -l redis-client-key -d 'Client key for Redis' -r
+complete -c kubectl-argo_explain -l redis-db -d 'Use this Redis database [default: redis.db in argocd-cmd-params-cm, else 0]' -r
+complete -c kubectl-argo_explain -l redis-ca -d 'Trust this certificate authority for Redis' -r -F
+complete -c kubectl-argo_explain -l redis-client-certificate -d 'Show Redis this client certificate' -r
+complete -c kubectl-argo_explain -l redis-client-key -d 'Use this key with that certificate' -r
 complete -c kubectl-argo_explain -l argocd-server -d 'Ask this argocd-server, or context of the argocd CLI; ARGOCD_AUTH_TOKEN overrides the saved login' -r
-complete -c kubectl-argo_explain -l argocd-ca -d 'Certificate authority that signed argocd-server\'s certificate' -r -F
+complete -c kubectl-argo_explain -l argocd-ca -d 'Trust this certificate authority for argocd-server' -r -F
 complete -c kubectl-argo_explain -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r
 complete -c kubectl-argo_explain -l allow -d 'Also apply steps with this risk; repeatable' -r -f -a "orphan\t'Live resources are left with nothing to manage them'
 skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
@@ -55,7 +55,7 @@ fish\t''
 powershell\t''
 zsh\t''"
 complete -c kubectl-argo_explain -l fix -d 'Apply the narrowest remedy, and report whether the app became Synced'
-complete -c kubectl-argo_explain -l all -d 'With --fix --yes: every Application'
+complete -c kubectl-argo_explain -l all -d 'Let --fix --yes change every Application'
 complete -c kubectl-argo_explain -l tree -d 'Draw the app-of-apps and ApplicationSet hierarchy, and mark what is at fault'
 complete -c kubectl-argo_explain -l redis-tls -d 'Use TLS for Redis; the other TLS flags imply it'
 complete -c kubectl-argo_explain -l redis-insecure -d 'Do not check Redis\'s certificate'

@@ -30,7 +30,7 @@ const APPS: &[(&str, &str, &[&str])] = &[
     ("secret-drift", "data.password: differs (values hidden)", &["manual-change Secret/login", "self-heal-off Application/secret-drift"]),
     ("shared-resource", "shared-resource-rival", &["self-heal-off Application/shared-resource", "shared-resource ConfigMap/settings"]),
     ("shared-resource-rival", "is Synced", &[]),
-    ("sync-window", "waiting will not help", &["git-ahead ConfigMap/settings", "sync-window AppProject/sync-window"]),
+    ("sync-window", "no break in sight", &["git-ahead ConfigMap/settings", "sync-window AppProject/sync-window"]),
     ("synced-but-degraded", "ProgressDeadlineExceeded", &["health-degraded Deployment/web"]),
     ("unknown-field", "did you mean retention?", &["field-dropped Queue/orders"]),
     ("value-normalised", r#"Git "2048Mi", live "2Gi""#, &["list-reordered Cache/sessions", "value-normalised Cache/sessions"]),

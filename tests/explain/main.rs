@@ -4,6 +4,7 @@ mod captures;
 mod fields;
 mod hierarchy;
 mod remedies;
+mod rights;
 mod routes;
 mod saved;
 mod stage;

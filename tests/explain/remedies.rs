@@ -274,7 +274,9 @@ fn an_outdated_sync_is_ended_so_that_the_fix_in_git_arrives() {
     let pod = json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "main", "image": "migrate"}]}});
     let hook = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": {"template": pod}});
     let repo = deploy(lab, "hooked", &[hook, config_map("settings", "info")], sync_options(&["CreateNamespace=true"]));
-    lab.await_exists("hooked", "job/migrate");
+    lab.await_app("hooked", "wait for its hook", |app| {
+        app["status"]["operationState"]["message"].as_str().is_some_and(|message| message.contains("Job/migrate"))
+    });
     repo.remove("app/0.json").push("main");
     lab.refresh("hooked");
 

@@ -101,3 +101,28 @@ fn a_named_app_brings_its_ancestors_and_descendants_only() {
        └─ db  Synced, Healthy  main@1111111
     ");
 }
+
+#[test]
+fn an_ignored_code_marks_no_app() {
+    let objects = [broken(made_by("kubectl-create", "root"))];
+    assert!(drawing(&objects, "--tree").contains("<- path-missing"));
+    assert!(!drawing(&objects, "--tree --ignore path-missing").contains("<-"));
+}
+
+#[test]
+fn a_tree_with_nothing_in_it_says_why() {
+    let elsewhere = entry(&app("remote", json!({})), json!({"status": "Synced"}));
+    let root = [app("root", json!({"status": {"resources": [elsewhere]}}))];
+    given(&root).args("--tree root").run().assert_says("No app below it").assert_never_says("--tree");
+    given(&root).args("--tree -l team=shop").run().assert_says("No Application matches team=shop.");
+}
+
+#[test]
+fn a_child_on_a_deleted_branch_is_moved_from_the_highest_app_on_that_branch() {
+    let error = json!({"type": "ComparisonError", "message": "unable to resolve 'v2' to a commit SHA"});
+    let status = json!({"sync": {"status": "Unknown"}, "conditions": [error]});
+    let on_v2 = |app| merged(app, json!({"spec": {"source": {"targetRevision": "v2"}}, "status": status}));
+    let objects = [app("root", json!({})), on_v2(child_of("root", "shop")), on_v2(child_of("shop", "db"))];
+    let finding = given(&objects).args("db").json().finding("revision-missing");
+    assert_eq!(finding["fixes"][0]["command"], "kubectl argo-repoint argocd/shop --from v2 --to main");
+}

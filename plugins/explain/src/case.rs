@@ -1,6 +1,7 @@
 //! One Application under examination: what every rule is handed.
 
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use argo_insight::{Install, Installs, destination};
 use argo_model::application::{OperationState, Phase, SyncStatus};
@@ -10,12 +11,18 @@ use argo_snapshot::{Gap, Read, ReadExt, Snapshot};
 
 use crate::cluster::schema::Crd;
 use crate::drift::{self, Drift};
-use crate::evidence::{AppDetail, Comparison, Digested, LiveFacts, LiveObject, Route};
-use crate::survey::Question;
+use crate::evidence::{AppDetail, Comparison, Digested, Evidence, LiveFacts, LiveObject, Route};
 
 /// The compare option that has the API server predict each resource, defaults and webhooks included.
 pub(crate) const SERVER_SIDE_DIFF: &str = "ServerSideDiff=true";
 pub(crate) const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";
+
+/// What the user asked.
+pub(crate) struct Question {
+    /// `None` for a fleet.
+    pub(crate) app: Option<String>,
+    pub(crate) evidence: Rc<Evidence>,
+}
 
 pub(crate) struct Case<'a> {
     pub(crate) snapshot: Snapshot<'a>,

@@ -1,7 +1,6 @@
 //! Runs the rules over one app or a fleet, and gathers the report.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
 use argo_insight::{Installs, find_app, installs_near};
 use argo_model::application::{HealthStatus, SyncStatus};
@@ -11,17 +10,11 @@ use argo_report::{Block, Diagnosis, Section};
 use argo_snapshot::{Gap, Read, Snapshot};
 use serde_json::json;
 
-use crate::case::{Case, short_revisions};
-use crate::cause::{self, Cause, Groups};
-use crate::evidence::{Evidence, Route};
+use crate::case::{Case, Question, short_revisions};
+use crate::cause::Cause;
+use crate::evidence::Route;
+use crate::grouping::{Groups, shorten_repeats};
 use crate::{remedy, rules};
-
-/// What the user asked.
-pub(crate) struct Question {
-    /// `None` for a fleet.
-    pub(crate) app: Option<String>,
-    pub(crate) evidence: Rc<Evidence>,
-}
 
 /// The apps to examine, and the Argo CDs that they belong to.
 pub(crate) struct Subjects<'a> {
@@ -75,7 +68,7 @@ pub(crate) fn examine<'a>(
     subjects: &'a Subjects<'a>,
     mut visit: impl FnMut(&Case<'a>, &[Cause]),
 ) -> Diagnosis {
-    let mut diagnosis = Diagnosis::new(all_clear(&subjects.apps));
+    let mut diagnosis = Diagnosis::new(all_clear(snapshot, &subjects.apps));
     subjects.unseen.iter().for_each(|gap| diagnosis.skip("the other Applications", gap));
     let is_single = question.app.is_some() && subjects.apps.len() == 1;
     let (mut groups, mut routes) = (Groups::default(), BTreeMap::<Route, usize>::new());
@@ -97,7 +90,7 @@ pub(crate) fn examine<'a>(
         }
     }
     diagnosis.findings.extend(groups.into_findings());
-    cause::shorten_repeats(&mut diagnosis.findings);
+    shorten_repeats(&mut diagnosis.findings);
     diagnosis.sections.extend(footer(snapshot, &subjects.apps, &routes, diagnosis.findings.is_empty()));
     diagnosis
 }
@@ -111,19 +104,27 @@ pub(crate) fn status(app: &Application) -> String {
     }
 }
 
-fn all_clear(apps: &[&Application]) -> String {
+/// The all-clear for one app.
+pub(crate) fn verdict(app: &Application) -> String {
+    let revision = short_revisions(app.status.sync.all_revisions());
+    format!("{} is {} at {revision}.", app.metadata.name, status(app).replace(',', " and"))
+}
+
+pub(crate) fn has_children(app: &Application) -> bool {
+    app.status.resources.iter().any(|it| it.is(&kinds::APPLICATION) || it.is(&kinds::APPLICATION_SET))
+}
+
+fn all_clear(snapshot: Snapshot<'_>, apps: &[&Application]) -> String {
     let compared = apps.iter().filter(|app| app.status.sync.status.is_some()).count();
-    match apps {
-        [] => "There is no Application here.".to_owned(),
+    match (apps, &snapshot.hints().selector, &snapshot.hints().namespace) {
+        ([], Some(selector), _) => format!("No Application matches {selector}."),
+        ([], None, Some(namespace)) => format!("There is no Application in the namespace {namespace}."),
+        ([], None, None) => "There is no Application here.".to_owned(),
         _ if compared == 0 => "There is no status to explain: a manifest has none.".to_owned(),
-        [app] => {
-            let mut resources = app.status.resources.iter();
-            let has_children = resources.any(|it| it.is(&kinds::APPLICATION) || it.is(&kinds::APPLICATION_SET));
-            let hint =
-                if has_children { " That says nothing of the apps below it, which --tree examines." } else { "" };
-            let revision = short_revisions(app.status.sync.all_revisions());
-            format!("{} is {} at {revision}.{hint}", app.metadata.name, status(app).replace(',', " and"))
+        ([app], ..) if has_children(app) => {
+            format!("{} That says nothing of the apps below it, which --tree examines.", verdict(app))
         }
+        ([app], ..) => verdict(app),
         _ => format!("All {} are Synced, and none is Degraded.", count(compared, "app")),
     }
 }

@@ -2,7 +2,10 @@
 
 pub(crate) mod autoscaler;
 pub(crate) mod built_in;
+pub(crate) mod creator;
+pub(crate) mod duration;
 pub(crate) mod health;
+mod schedule;
 pub(crate) mod schema;
 pub(crate) mod webhooks;
 pub(crate) mod windows;

@@ -1,14 +1,17 @@
 //! A project's sync windows. Argo CD reports nothing when one holds a sync back, so they are evaluated here.
 
-use std::cmp::Ordering;
 use std::fmt;
 
 use argo_model::pattern::glob_matches;
 use argo_model::project::SyncWindow;
-use croner::parser::{CronParser, Seconds, Year};
-use croner::{CivilDateTime, CronDateTime, CronError, Resolution, Weekday};
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
+
+use super::duration::parse_duration;
+use super::schedule::Schedule;
+
+/// How many starts of a window are followed in search of a break: ten days of one that starts every minute.
+const MOST_REPEATS: usize = 15_000;
 
 /// One entry of an AppProject's `spec.syncWindows`.
 #[derive(Clone, Copy)]
@@ -47,23 +50,31 @@ impl Closure<'_> {
 
 /// Why the app may not sync by itself at `now`, if it may not.
 pub(crate) fn closure<'a>(windows: &'a [SyncWindow], app: &Subject<'_>, now: Timestamp) -> Option<Closure<'a>> {
-    let selected = || windows.iter().map(Window).enumerate().filter(|(_, window)| window.selects(app));
-    let those =
-        |wanted: &dyn Fn(&Window<'_>) -> bool| selected().filter(|(_, window)| wanted(window)).collect::<Vec<_>>();
-
-    let malformed = those(&|window| window.is_active(now).is_none());
+    let selected = windows.iter().map(Window).enumerate().filter(|(_, window)| window.selects(app));
+    let mut timed = Vec::new();
+    let mut malformed = Vec::new();
+    for (index, window) in selected {
+        match Timing::of(window.0) {
+            Some(timing) => timed.push(((index, window), timing)),
+            None => malformed.push((index, window)),
+        }
+    }
     if !malformed.is_empty() {
         return Some(Closure { windows: malformed, reason: Reason::Malformed });
     }
-    let denying = those(&|window| window.0.kind == "deny" && window.is_active(now) == Some(true));
-    if !denying.is_empty() {
-        let ends: Option<Vec<_>> = denying.iter().map(|(_, window)| window.end(now)).collect();
-        return Some(Closure { windows: denying, reason: Reason::Denied { until: ends.into_iter().flatten().max() } });
+    let of_kind = |kind: &'static str| timed.iter().filter(move |((_, window), _)| window.0.kind == kind);
+    let denying = of_kind("deny").filter(|(_, timing)| timing.is_active(now));
+    let (windows, ends): (Vec<_>, Vec<_>) = denying.map(|(window, timing)| (*window, timing.next_change(now))).unzip();
+    if !windows.is_empty() {
+        let until = ends.into_iter().collect::<Option<Vec<_>>>().and_then(|ends| ends.into_iter().max());
+        return Some(Closure { windows, reason: Reason::Denied { until } });
     }
-    let allowing = those(&|window| window.0.kind == "allow");
-    let until = allowing.iter().filter_map(|(_, window)| window.start_after(now, now)).min();
-    let all_closed = !allowing.is_empty() && allowing.iter().all(|(_, window)| window.is_active(now) == Some(false));
-    all_closed.then_some(Closure { windows: allowing, reason: Reason::NotAllowed { until } })
+    let windows: Vec<_> = of_kind("allow").map(|(window, _)| *window).collect();
+    if windows.is_empty() || of_kind("allow").any(|(_, timing)| timing.is_active(now)) {
+        return None;
+    }
+    let until = of_kind("allow").filter_map(|(_, timing)| timing.next_change(now)).min();
+    Some(Closure { windows, reason: Reason::NotAllowed { until } })
 }
 
 impl Window<'_> {
@@ -81,44 +92,6 @@ impl Window<'_> {
         let results: Vec<bool> = lists.into_iter().filter(|(patterns, _)| !patterns.is_empty()).map(matches).collect();
         results.contains(&true) && !(self.0.and_operator && results.contains(&false))
     }
-
-    /// `None` if the schedule or the duration is malformed.
-    fn is_active(&self, now: Timestamp) -> Option<bool> {
-        self.cron()?;
-        let earliest = now.checked_sub(self.length()?).ok()?;
-        Some(self.start_after(earliest, now).is_some_and(|start| start <= now))
-    }
-
-    /// When the active window ends, following on through repeats that overlap it.
-    fn end(&self, now: Timestamp) -> Option<Timestamp> {
-        const MOST_REPEATS: usize = 1500;
-        let length = self.length()?;
-        let mut start = self.start_after(now.checked_sub(length).ok()?, now)?;
-        for _ in 0..MOST_REPEATS {
-            let end = start.checked_add(length).ok()?;
-            match self.start_after(start, now) {
-                Some(next) if next <= end => start = next,
-                _ => return Some(end),
-            }
-        }
-        None
-    }
-
-    /// Like Argo CD, this reads the schedule at the offset that the zone has `now`, and an unknown zone as UTC.
-    fn start_after(&self, moment: Timestamp, now: Timestamp) -> Option<Timestamp> {
-        let offset = TimeZone::get(&self.0.time_zone).unwrap_or(TimeZone::UTC).to_offset(now);
-        let start = self.cron()?.find_next_occurrence(&WallClock(offset.to_datetime(moment)), false).ok()?;
-        offset.to_timestamp(start.0.with().subsec_nanosecond(0).build().ok()?).ok()
-    }
-
-    fn cron(&self) -> Option<croner::Cron> {
-        let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).sloppy_ranges(true);
-        parser.build().parse(&self.0.schedule).ok()
-    }
-
-    fn length(&self) -> Option<SignedDuration> {
-        self.0.duration.parse().ok()
-    }
 }
 
 impl fmt::Display for Window<'_> {
@@ -128,49 +101,81 @@ impl fmt::Display for Window<'_> {
     }
 }
 
-/// Lends our version of jiff to croner, whose own support is for another.
-#[derive(Clone)]
-struct WallClock(jiff::civil::DateTime);
+/// When a window is active. Argo CD reads the schedule at whatever offset the zone has at the moment that it asks, so
+/// a window follows the wall clock, even if the clocks change while it is open.
+struct Timing {
+    schedule: Schedule,
+    length: SignedDuration,
+    zone: TimeZone,
+}
 
-impl CronDateTime for WallClock {
-    fn to_civil(&self) -> CivilDateTime {
-        let [month, day, hour, minute, second] =
-            [self.0.month(), self.0.day(), self.0.hour(), self.0.minute(), self.0.second()]
-                .map(|part| u32::from(part.unsigned_abs()));
-        CivilDateTime::new(
-            croner::CivilDate::from_parts_unchecked(self.0.year().into(), month, day),
-            croner::CivilTime::from_parts_unchecked(hour, minute, second),
-        )
+impl Timing {
+    /// `None` if the schedule or the duration is malformed. Like Argo CD, this takes an unknown zone for UTC.
+    fn of(window: &SyncWindow) -> Option<Self> {
+        let zone = TimeZone::get(&window.time_zone).unwrap_or(TimeZone::UTC);
+        Some(Self { schedule: Schedule::parse(&window.schedule)?, length: parse_duration(&window.duration)?, zone })
     }
 
-    fn civil_weekday(&self) -> Weekday {
-        Weekday::from_days_from_sunday(self.0.weekday().to_sunday_zero_offset().unsigned_abs().into())
+    fn is_active(&self, moment: Timestamp) -> bool {
+        self.starts_of_unended(moment).next().is_some_and(|start| start <= moment)
     }
 
-    fn resolve_civil(&self, civil: CivilDateTime) -> Result<Resolution<Self>, CronError> {
-        civil.to_string().parse().map(|time| Resolution::Single(Self(time))).map_err(|_| CronError::InvalidDate)
+    /// When it next opens if it is closed, or closes if it is open. `None` if that is not in sight.
+    fn next_change(&self, now: Timestamp) -> Option<Timestamp> {
+        let (was_active, mut from) = (self.is_active(now), now);
+        while self.is_active(from) == was_active {
+            let change = if was_active { self.end(from) } else { self.starts_of_unended(from).next() }?;
+            let clock_changes = self.zones().into_iter().filter_map(|zone| zone.following(from).next());
+            match clock_changes.map(|transition| transition.timestamp()).min() {
+                Some(transition) if transition <= change => from = transition,
+                _ => return Some(change),
+            }
+        }
+        Some(from)
     }
 
-    fn checked_add_seconds(&self, seconds: i64) -> Option<Self> {
-        self.0.checked_add(SignedDuration::from_secs(seconds)).ok().map(Self)
+    /// When the active window ends if the clocks do not change, following on through repeats that overlap it.
+    fn end(&self, moment: Timestamp) -> Option<Timestamp> {
+        let mut end = moment;
+        for (repeats, start) in self.starts_of_unended(moment).enumerate() {
+            if start > end {
+                break;
+            }
+            end = start.checked_add(self.length).ok().filter(|_| repeats < MOST_REPEATS)?;
+        }
+        Some(end)
     }
 
-    fn cmp_instant(&self, other: &Self) -> Ordering {
-        self.0.cmp(&other.0)
+    /// The start of each window that has not ended by `moment`, at the offset of that moment.
+    fn starts_of_unended(&self, moment: Timestamp) -> impl Iterator<Item = Timestamp> {
+        let seconds = self.zones().iter().map(|zone| zone.to_offset(moment).seconds()).sum();
+        let offset = Offset::from_seconds(seconds).unwrap_or(Offset::UTC);
+        let earliest = offset.to_datetime(moment.saturating_sub(self.length).unwrap_or(moment));
+        self.schedule.starts_after(earliest).map_while(move |start| offset.to_timestamp(start).ok())
+    }
+
+    /// Argo CD shifts the time by the window's zone, and the schedule then shifts it by its own.
+    fn zones(&self) -> [&TimeZone; 2] {
+        [&self.zone, &self.schedule.zone]
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use serde_json::{Value, json};
 
     use super::*;
 
     /// Judged at half past ten on a Friday.
     fn reason(windows: Value) -> Option<Reason> {
+        reason_at("2026-01-02T10:30:00.5Z", windows)
+    }
+
+    fn reason_at(now: &str, windows: Value) -> Option<Reason> {
         let windows: Vec<SyncWindow> = serde_json::from_value(windows).unwrap();
         let app = Subject { name: "shop", namespace: "retail", cluster: ["https://edge", ""] };
-        closure(&windows, &app, "2026-01-02T10:30:00.5Z".parse().unwrap()).map(|closure| closure.reason)
+        closure(&windows, &app, now.parse().unwrap()).map(|closure| closure.reason)
     }
 
     fn window(kind: &str, schedule: &str) -> Value {
@@ -205,8 +210,59 @@ mod tests {
         assert_eq!(reason(json!([deny])), None);
     }
 
+    /// Berlin's clocks go forward at 01:00 UTC on 29 March 2026, and back at 01:00 UTC on 25 October.
+    #[test]
+    fn a_window_follows_the_wall_clock_across_a_change_of_the_clocks() {
+        for (now, kind, schedule, duration, until) in [
+            ("03-28T12:00", "allow", "0 9 * * *", "1h", "03-29T07:00"),
+            ("10-24T12:00", "allow", "0 9 * * *", "1h", "10-25T08:00"),
+            // Half past two does not exist, so the window is found open at three.
+            ("03-28T12:00", "allow", "30 2 * * *", "1h", "03-29T01:00"),
+            ("03-28T12:00", "allow", "15 2 * * *", "30m", "03-30T00:15"),
+            ("03-28T22:00", "deny", "0 22 * * *", "8h", "03-29T04:00"),
+            ("10-24T22:00", "deny", "0 22 * * *", "8h", "10-25T05:00"),
+        ] {
+            let window = json!({
+                "kind": kind, "schedule": schedule, "duration": duration, "timeZone": "Europe/Berlin", "applications": ["*"],
+            });
+            let until = Some(format!("2026-{until}Z").parse().unwrap());
+            let expected = if kind == "deny" { Reason::Denied { until } } else { Reason::NotAllowed { until } };
+            assert_eq!(reason_at(&format!("2026-{now}Z"), json!([window])), Some(expected), "{now} {schedule}");
+        }
+    }
+
+    #[test]
+    fn a_schedule_may_name_its_own_zone() {
+        let until = "2026-01-02T11:00:00Z".parse().ok();
+        assert_eq!(reason(json!([window("deny", "CRON_TZ=Asia/Tokyo 0 19 * * *")])), Some(Reason::Denied { until }));
+    }
+
+    #[test]
+    fn a_window_that_restarts_every_minute_for_days_still_ends() {
+        let until = "2026-01-05T00:59:00Z".parse().ok();
+        assert_eq!(reason(json!([window("deny", "* * * * 0,5,6")])), Some(Reason::Denied { until }));
+    }
+
     #[test]
     fn a_malformed_window_blocks() {
         assert_eq!(reason(json!([window("allow", "at noon")])), Some(Reason::Malformed));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(128))]
+
+        #[test]
+        fn the_next_change_is_the_first_that_asking_again_and_again_would_show(
+            eve in prop::sample::select(&["2026-03-28T12:00Z", "2026-10-24T12:00Z"][..]),
+            (wait, hour, length) in (0..80_i64, 0..6, 1..40),
+        ) {
+            let window = json!({
+                "schedule": format!("30 {hour} * * *"), "duration": format!("{}m", length * 15), "timeZone": "Europe/Berlin",
+            });
+            let timing = Timing::of(&serde_json::from_value(window).unwrap()).unwrap();
+            let mut quarters = (wait..300).map(|n| eve.parse::<Timestamp>().unwrap() + SignedDuration::from_mins(n * 15));
+            let now = quarters.next().unwrap();
+            prop_assert_eq!(timing.next_change(now), quarters.find(|later| timing.is_active(*later) != timing.is_active(now)));
+        }
     }
 }

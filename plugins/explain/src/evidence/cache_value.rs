@@ -30,6 +30,7 @@ pub(super) fn decode(value: &[u8]) -> Result<Vec<CachedResource>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use std::io::Write;
 
     use flate2::write::GzEncoder;
@@ -55,5 +56,24 @@ mod tests {
     fn an_error_does_not_quote_the_value() {
         let error = decode(br#"[{"hook": "hunter2"}]"#).err().unwrap();
         assert!(!format!("{error:#}").contains("hunter2"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(128))]
+
+        #[test]
+        fn a_cut_value_is_read_whole_or_not_at_all(names in prop::collection::vec(".{0,8}", 0..4), is_zipped: bool, cut in 0..200_usize) {
+            let json = serde_json::to_vec(&Vec::from_iter(names.iter().map(|name| serde_json::json!({"name": name})))).unwrap();
+            let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+            encoder.write_all(&json).unwrap();
+            let value = if is_zipped { encoder.finish().unwrap() } else { json };
+            prop_assert_eq!(decode(&value).unwrap().len(), names.len());
+            prop_assert!(decode(&value[..cut.min(value.len())]).ok().is_none_or(|read| read.len() == names.len()));
+        }
+
+        #[test]
+        fn noise_behind_the_gzip_mark_is_refused(noise in prop::collection::vec(any::<u8>(), 0..64)) {
+            prop_assert!(decode(&[GZIP_MAGIC, &noise].concat()).is_err());
+        }
     }
 }

@@ -102,6 +102,7 @@ fn sets(manifest: &Value, field: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
@@ -129,5 +130,16 @@ mod tests {
         let [edited] = &comparison.resources[..] else { panic!("{comparison:?}") };
         assert_eq!(edited.differences[0].to_string(), "env[A].value: differs (values hidden)");
         assert!(!serde_json::to_string(&comparison).unwrap().contains("hunter"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_list_selector_never_hides_the_field(key in "[a-z]{1,5}", selector in "[a-z0-9=,.\"é]{0,12}") {
+            let manifest = json!({"spec": {"ports": [{&key: 1}]}});
+            let is_set = |key: &str| sets(&manifest, &format!(".spec.ports[{selector}].{key}"));
+            prop_assert_eq!([is_set(&key), is_set(&(key.clone() + "x"))], [true, false]);
+        }
     }
 }

@@ -4,6 +4,7 @@ mod app_detail;
 mod cache_value;
 mod comparison;
 mod digest;
+mod flags;
 mod live;
 mod login;
 mod redis;
@@ -18,34 +19,21 @@ use std::time::Duration;
 use anyhow::anyhow;
 use argo_model::{Application, KindView, ObjectRef};
 use argo_snapshot::{Fetch, Gap, Query, Read, Snapshot};
-use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
 pub(crate) use self::app_detail::{AppDetail, is_result_for};
 use self::comparison::CachedResource;
 pub(crate) use self::comparison::Comparison;
 pub(crate) use self::digest::Digested;
+pub(crate) use self::flags::{EvidenceFlags, Route};
 pub(crate) use self::live::{LiveFacts, LiveObject};
 use self::redis::{Home, Redis};
 use self::server::Server;
-use crate::flags::EvidenceFlags;
 
 /// Redis is optional evidence, so it is not waited for as long as the API server is.
 const REDIS_DEADLINE: Duration = Duration::from_secs(10);
 /// Leaves room for the refresh that follows a cache miss.
 const SERVER_DEADLINE: Duration = Duration::from_secs(45);
-
-/// Where the differing fields are learnt from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Route {
-    /// Argo CD's own comparison, from its cache
-    Redis,
-    /// The same from argocd-server, which refreshes the app on a cache miss
-    Server,
-    /// Live objects alone, which give likely causes
-    Objects,
-}
 
 /// The chosen route, and its connections. They are opened on first use, and at most once.
 pub(crate) struct Evidence {

@@ -18,8 +18,8 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::ServerName;
 
 use super::comparison::CachedResource;
+use super::flags::RedisFlags;
 use super::{cache_value, tls};
-use crate::flags::RedisFlags;
 
 const PORT: u16 = 6379;
 const PASSWORD_SECRET: &str = "argocd-redis";

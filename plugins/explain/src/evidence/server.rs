@@ -11,9 +11,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::comparison::CachedResource;
+use super::flags::ServerFlags;
 use super::login::{self, Login};
 use super::tls;
-use crate::flags::ServerFlags;
 
 /// A connection to argocd-server. kube's client serves here as a plain HTTPS client.
 pub(super) struct Server {

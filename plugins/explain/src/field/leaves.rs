@@ -166,7 +166,6 @@ fn pair_up<'a>(wanted: &'a [Value], live: &'a [Value]) -> Vec<Pair<'a>> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
@@ -213,7 +212,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn documents_differ_exactly_when_a_leaf_does(wanted in documents(), live in documents()) {

@@ -77,7 +77,7 @@ impl Path {
 
     pub(crate) fn json_pointer(&self) -> String {
         let token = |step: &Step| match step {
-            Step::Key(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+            Step::Key(key) => argo_plan::pointer(&[key]),
             Step::Item { index, .. } => format!("/{index}"),
         };
         self.0.iter().map(token).collect()
@@ -124,6 +124,7 @@ impl fmt::Display for Path {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
@@ -145,5 +146,26 @@ mod tests {
     fn a_named_item_is_found_wherever_it_is() {
         let object = json!({"env": [{"name": "b", "value": 2}, {"name": "a", "value": 1}]});
         assert_eq!(path(json!(["env", {"index": 0, "name": "a"}, "value"])).find(&object), Some(&json!(1)));
+    }
+
+    fn any_step() -> impl Strategy<Value = Step> {
+        prop_oneof![
+            "[a01~/. é]{0,4}".prop_map(Step::Key),
+            (0..3_usize).prop_map(|index| Step::Item { index, name: None })
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_path_and_its_pointer_find_the_same_value_after_a_capture(steps in prop::collection::vec(any_step(), 0..5)) {
+            let object = steps.iter().rev().fold(json!("found"), |inner, step| match step {
+                Step::Key(key) => json!({key: inner}),
+                Step::Item { index, .. } => std::iter::repeat_n(Value::Null, *index).chain([inner]).collect(),
+            });
+            let (path, found) = (path(json!(Path(steps))), json!("found"));
+            prop_assert_eq!([path.find(&object), object.pointer(&path.json_pointer())], [Some(&found); 2]);
+        }
     }
 }

@@ -118,6 +118,7 @@ fn selects(selector: &str, item: &Value) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
@@ -152,5 +153,17 @@ mod tests {
     #[test]
     fn a_removed_field_has_no_writer() {
         assert_eq!(writer_of(json!(["labels", "gone"])), None);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_selector_means_only_the_item_that_it_was_made_from(name in ".{0,6}", other in ".{0,6}") {
+            let selector = format!("k:{}", json!({"name": name}));
+            prop_assert_eq!(selects(&selector, &json!({"name": other})), name == other);
+            let own = json!({"name": name, "image": other});
+            prop_assert!(selects(&selector, &own));
+        }
     }
 }

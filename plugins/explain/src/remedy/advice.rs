@@ -5,10 +5,9 @@ use argo_model::application::SyncStatus;
 use argo_report::Fix;
 use argo_snapshot::{Read, ReadExt};
 
-use super::Remedy;
 use super::amendment::{Amendment, Keeper};
 use crate::case::Case;
-use crate::cause::Cause;
+use crate::cause::{Cause, Remedy};
 use crate::rules::forbids_manual_sync;
 
 /// Codes of faults that a server-side dry run trips over, which makes the whole app Unknown.

@@ -7,8 +7,8 @@ use argo_plan::{Change, annotation_path};
 use argo_snapshot::{Gap, Read};
 use serde_json::{Value, json};
 
-use super::Remedy;
 use crate::case::{Case, SERVER_SIDE_DIFF};
+use crate::cause::Remedy;
 use crate::field::Path;
 
 const RESPECT_IGNORES: &str = "RespectIgnoreDifferences=true";

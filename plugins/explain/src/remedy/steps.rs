@@ -6,11 +6,12 @@ use argo_plan::{Action, Change, Check, Plan, Risk, Step, Target, Undo, Until, an
 use argo_snapshot::Read;
 
 use super::amendment::Amendment;
-use super::{Remedy, advice, sync};
+use super::{advice, sync};
 use crate::case::Case;
-use crate::tree::creator;
+use crate::cause::Remedy;
+use crate::cluster::creator;
 
-pub(super) fn add(case: &Case<'_>, remedies: &[&Remedy], plan: &mut Plan) -> Read<()> {
+pub(crate) fn add_steps(case: &Case<'_>, remedies: &[&Remedy], plan: &mut Plan) -> Read<()> {
     if remedies.is_empty() {
         return Ok(());
     }

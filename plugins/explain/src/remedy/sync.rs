@@ -5,9 +5,9 @@ use argo_plan::{Change, Plan, Risk, Step, Target, Undo};
 use argo_snapshot::Read;
 use serde_json::{Value, json};
 
-use super::Remedy;
 use super::amendment::Amendment;
 use crate::case::Case;
+use crate::cause::Remedy;
 use crate::drift::{Drift, Presence, Reason};
 
 /// Options under which a sync replaces an object, or deletes and recreates it.

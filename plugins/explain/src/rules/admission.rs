@@ -6,9 +6,8 @@ use argo_snapshot::Read;
 
 use super::wording::per_resource;
 use crate::case::Case;
-use crate::cause::Cause;
+use crate::cause::{Cause, Remedy};
 use crate::drift::Reason;
-use crate::remedy::Remedy;
 
 const ADMISSION_MUTATION: Code = Code::error("admission-mutation");
 

@@ -1,14 +1,15 @@
 //! No controller has compared the app lately, so its status means nothing.
 
-use argo_insight::{Attention, Clusters};
+use argo_insight::{Attention, Clusters, PARAMETERS};
 use argo_model::text::{duration, shell_quote};
-use argo_model::{KindView, SignedDuration, Timestamp, names};
+use argo_model::{ConfigMap, KindView, SignedDuration, Timestamp, names};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::{Gap, Mode, Read, ReadExt};
 
 use super::wording::quote;
 use crate::case::Case;
 use crate::cause::Cause;
+use crate::cluster::duration::parse_duration;
 
 const STATUS_STALE: Code = Code::error("status-stale");
 const NAMESPACE_NOT_WATCHED: Code = Code::error("namespace-not-watched");
@@ -58,15 +59,27 @@ pub(super) fn unattended(case: &Case<'_>) -> Option<Cause> {
     })
 }
 
+/// Fails if the app may be in a namespace that no controller watches, and the list of those could not be read.
+pub(super) fn watched(case: &Case<'_>) -> Read<Vec<Cause>> {
+    if !may_be_unwatched(case) {
+        return Ok(Vec::new());
+    }
+    let unread = case.installs.iter().find(|install| !install.applications.is_known).unwrap_or(case.install);
+    case.snapshot.get::<ConfigMap>(&unread.home, PARAMETERS)?;
+    let gap = Gap::failed(unread.applications.describe(&unread.home));
+    Err(if case.snapshot.mode() == Mode::Files { gap.optional() } else { gap })
+}
+
+fn may_be_unwatched(case: &Case<'_>) -> bool {
+    matches!(case.installs.attention(case.app, case.snapshot.now()), Attention::Unknown)
+}
+
 pub(super) fn stale(case: &Case<'_>) -> Read<Vec<Cause>> {
     if case.snapshot.mode() == Mode::Files {
         return Err(Gap::unavailable("files do not say when they were saved"));
     }
     let status = &case.app.status;
-    let setting = |key| match case.install.setting(key)? {
-        "0" => Some(SignedDuration::ZERO),
-        text => text.parse().ok(),
-    };
+    let setting = |key| parse_duration(case.install.setting(key)?);
     let period = setting("timeout.reconciliation").unwrap_or(DEFAULT_PERIOD);
     let jitter = setting("timeout.reconciliation.jitter").unwrap_or_default();
     let overdue = period.saturating_mul(MISSED_PERIODS).max(LEAST_STALE).saturating_add(jitter);
@@ -109,8 +122,11 @@ pub(super) fn stale(case: &Case<'_>) -> Read<Vec<Cause>> {
             case.app.reference(),
             "The application controller is not comparing, so the status shown means nothing.",
         )
-        .likely_if(case.install.settings.is_none())
+        .likely_if(case.install.settings.is_none() || may_be_unwatched(case))
         .evidence(fact)
+        .fixes(may_be_unwatched(case).then(|| {
+            Fix::new("Check that Argo CD watches the app's namespace at all.").command(case.command("strays", ""))
+        }))
         .fix(
             Fix::new("First look for pending deletions, which a revived controller carries out.")
                 .command("kubectl argo-unstick"),

@@ -9,8 +9,7 @@ use argo_snapshot::Read;
 use super::wording::quote;
 use super::{dropped_field, failed_sync, project, source};
 use crate::case::Case;
-use crate::cause::Cause;
-use crate::remedy::Remedy;
+use crate::cause::{Cause, Remedy};
 
 pub(crate) const UNRECOGNISED_CONDITION: Code = Code::error("unrecognised-condition");
 const CLUSTER_UNREACHABLE: Code = Code::error("cluster-unreachable");

@@ -2,11 +2,11 @@
 
 use argo_model::application::{HealthStatus, ManagedResource};
 use argo_model::text::shell_quote;
-use argo_model::{KindView, ObjectRef, kinds};
+use argo_model::{KindView, kinds};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
-use super::wording::tidy;
+use super::wording::{inspect, tidy};
 use crate::case::{Case, command};
 use crate::cause::Cause;
 use crate::cluster::health::can_be_degraded;
@@ -65,20 +65,4 @@ fn examine(case: &Case<'_>, entry: &ManagedResource) -> Read<Option<Cause>> {
     .facts((!trouble.is_empty()).then(|| format!("It reports {}.", tidy(trouble).trim_end_matches('.'))))
     .fix(fix);
     Ok(Some(finding.into()))
-}
-
-/// How to look at a resource, in whichever cluster it is.
-pub(super) fn inspect(case: &Case<'_>, object: &ObjectRef) -> Fix {
-    let (verb, what) = if matches!(object.kind.as_str(), "Job" | "Pod") {
-        ("logs", "Read its log")
-    } else {
-        ("describe", "Look at its events")
-    };
-    match case.destination().map(|there| there.context()) {
-        Ok(context) => {
-            let context = context.map(|name| format!(" --context={}", shell_quote(name))).unwrap_or_default();
-            Fix::new(format!("{what}.")).command(format!("kubectl {verb} {}{context}", object.kubectl_arguments()))
-        }
-        Err(_) => Fix::new(format!("{what}, in the cluster {}.", case.app.spec.destination)),
-    }
 }

@@ -6,8 +6,7 @@ use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
 
 use crate::case::{Case, SERVER_SIDE_DIFF};
-use crate::cause::Cause;
-use crate::remedy::Remedy;
+use crate::cause::{Cause, Remedy};
 
 const OPTION_INEFFECTIVE: Code = Code::warning("option-ineffective");
 

@@ -1,5 +1,6 @@
 //! Git sets a field that the live object can never hold.
 
+use argo_model::KindView;
 use argo_model::text::{list, near_matches};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
@@ -66,7 +67,7 @@ fn empty(group: &Group<'_, '_>) -> Cause {
 
 /// Under server-side apply the same fault fails the whole comparison, with a message that names no resource.
 pub(super) fn undeclared(case: &Case<'_>, path: &str, is_in_live: bool, message: &str) -> Read<Cause> {
-    let app = argo_model::KindView::reference(case.app);
+    let app = case.app.reference();
     if is_in_live {
         let summary = format!("The cluster has the field {path}, which Argo CD's built-in schema is too old to know.");
         let fix = Fix::new("Upgrade Argo CD, or set ServerSideDiff=true in the app's compare-options annotation.");

@@ -8,11 +8,10 @@ use argo_snapshot::Read;
 
 use super::wording::capped;
 use crate::case::Case;
-use crate::cause::Cause;
+use crate::cause::{Cause, Remedy};
 use crate::drift::{Drift, Presence};
 use crate::evidence::LiveFacts;
 use crate::field::Role;
-use crate::remedy::Remedy;
 
 const PRUNE_DISABLED: Code = Code::warning("prune-disabled");
 const PRUNE_PROTECTED: Code = Code::warning("prune-protected");

@@ -7,13 +7,12 @@ use argo_model::{KindView, Object, ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
 
-use super::degraded::inspect;
-use super::wording::{quote, tidy};
-use super::{UNRECOGNISED_CONDITION, dropped_field};
+use super::conditions::UNRECOGNISED_CONDITION;
+use super::dropped_field;
+use super::wording::{inspect, quote, tidy};
 use crate::case::{Case, SERVER_SIDE_APPLY};
-use crate::cause::Cause;
+use crate::cause::{Cause, Remedy};
 use crate::evidence::is_result_for;
-use crate::remedy::Remedy;
 
 const ANNOTATION_TOO_LONG: Code = Code::error("annotation-too-long");
 const IMMUTABLE_FIELD: Code = Code::error("immutable-field");

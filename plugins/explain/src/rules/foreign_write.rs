@@ -5,10 +5,9 @@ use argo_snapshot::Read;
 
 use super::wording::{Group, per_resource};
 use crate::case::Case;
-use crate::cause::Cause;
+use crate::cause::{Cause, Remedy};
 use crate::drift::{Drift, Presence, Reason};
 use crate::field::{Changed, Side};
-use crate::remedy::Remedy;
 
 const MANUAL_CHANGE: Code = Code::error("manual-change");
 const CONTROLLER_OVERWRITE: Code = Code::error("controller-overwrite");

@@ -10,9 +10,8 @@ use super::extraneous::{Leftover, leftover, prunes_by_itself};
 use super::foreign_write::was_deleted;
 use super::wording::capped;
 use crate::case::{Case, short_revisions};
-use crate::cause::Cause;
+use crate::cause::{Cause, Remedy};
 use crate::drift::{Drift, Presence, Reason};
-use crate::remedy::Remedy;
 
 const GIT_AHEAD: Code = Code::warning("git-ahead");
 

@@ -6,10 +6,9 @@ use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
 use crate::case::Case;
-use crate::cause::Cause;
+use crate::cause::{Cause, Remedy};
 use crate::drift::{Drift, Reason};
 use crate::field::{Changed, Difference};
-use crate::remedy::Remedy;
 
 const IGNORE_RULE_INEFFECTIVE: Code = Code::warning("ignore-rule-ineffective");
 

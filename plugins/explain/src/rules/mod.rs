@@ -36,6 +36,7 @@ type Check = fn(&Case<'_>) -> Read<Vec<Cause>>;
 
 const RULES: &[Rule<Check>] = &[
     // Can the status be believed, and could the app be compared at all?
+    Rule { name: "whether Argo CD watches the app's namespace", check: attention::watched },
     Rule { name: "the age of the status", check: attention::stale },
     Rule { name: "conditions", check: conditions::check },
     Rule { name: "kinds and namespaces that the project denies", check: project::denied_resources },

@@ -7,10 +7,9 @@ use argo_model::{KindView, ObjectRef, kinds, names};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
 
-use super::wording::quote;
+use super::wording::{in_destination, inspect, quote};
 use crate::case::{Case, short_revisions};
-use crate::cause::Cause;
-use crate::remedy::Remedy;
+use crate::cause::{Cause, Remedy};
 
 const SYNC_WAITING: Code = Code::warning("sync-waiting");
 const OPERATION_OUTDATED: Code = Code::error("operation-outdated");
@@ -103,13 +102,10 @@ fn next_step(case: &Case<'_>, until: Awaited, object: &ObjectRef) -> Fix {
             Fix::new("If it may be deleted, approve that. This approves every such resource of the app.")
                 .command(command)
         }
-        Awaited::Deletion => {
-            let command = format!("kubectl argo-unstick {}", object.kubectl_arguments());
-            Fix::new("See what holds it.").command(command)
-        }
+        Awaited::Deletion => in_destination(case, "See what holds it", "argo-unstick", object),
         _ if object.is(&kinds::APPLICATION) => {
             Fix::new("Explain that app.").command(crate::case::command("explain", object, ""))
         }
-        _ => super::degraded::inspect(case, object),
+        _ => inspect(case, object),
     }
 }

@@ -5,9 +5,8 @@ use argo_snapshot::Read;
 
 use super::wording::per_resource;
 use crate::case::Case;
-use crate::cause::Cause;
+use crate::cause::{Cause, Remedy};
 use crate::drift::Reason;
-use crate::remedy::Remedy;
 
 const SCHEMA_DEFAULT: Code = Code::error("schema-default");
 

@@ -1,13 +1,16 @@
 //! The app's manifests cannot be fetched or rendered.
 
-use argo_model::KindView;
+use std::collections::HashSet;
+
+use argo_insight::Parent;
 use argo_model::application::Source;
 use argo_model::failure::{Failure, Message, Renderer, RepoFault};
 use argo_model::text::shell_quote;
+use argo_model::{Application, KindView};
 use argo_report::{Code, Finding, Fix};
 
 use super::wording::{quote, tidy};
-use crate::case::{Case, short_revisions};
+use crate::case::{Case, command, short_revisions};
 use crate::cause::Cause;
 
 const REVISION_MISSING: Code = Code::error("revision-missing");
@@ -120,13 +123,29 @@ fn missing_revision(case: &Case<'_>, source: &Source, revision: &str) -> Cause {
             "Move {whom} to the revision that replaced it, such as {successor}. This shows its plan first."
         ))
     };
+    let top = top_on(case, source).reference();
+    let whom = if top == app { "the app".to_owned() } else { format!("the whole tree, from {} down,", top.name) };
     let finding = Finding::new(REVISION_MISSING, app, format!("The revision {revision} does not exist in {repo}."))
         .evidence("Until it renders again, Argo CD marks every resource for pruning. Do not prune.")
-        .fix(fix("the app").command(case.command("repoint", &flags)));
+        .fix(fix(&whom).command(command("repoint", &top, &flags)));
     Cause {
         shared_fix: Some(fix("them all").command(format!("kubectl argo-repoint {flags} --repo {}", shell_quote(repo)))),
         ..Cause::common(finding)
     }
+}
+
+/// The highest of the app and its ancestors that track the same revision. Each would put it back on the one below.
+fn top_on<'a>(case: &Case<'a>, dead: &Source) -> &'a Application {
+    let is_dead = |source: &Source| source.repo_url == dead.repo_url && revision_of(source) == revision_of(dead);
+    let (mut top, mut seen) = (case.app, HashSet::from([case.app.reference()]));
+    while case.is_named()
+        && let Ok(Some(Parent::App(parent))) = case.installs.parent_of(case.snapshot, &top.reference(), &top.metadata)
+        && parent.spec.effective_sources().iter().any(is_dead)
+        && seen.insert(parent.reference())
+    {
+        top = parent;
+    }
+    top
 }
 
 fn last_good(case: &Case<'_>) -> Option<String> {

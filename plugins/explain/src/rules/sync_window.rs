@@ -26,7 +26,7 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
         Reason::Denied { until } => (
             format!("A deny window of project {name} is active, so no sync starts."),
             until.map_or_else(
-                || "It reopens before it ends, so waiting will not help.".to_owned(),
+                || "It starts again before it ends, with no break in sight.".to_owned(),
                 |end| format!("It ends at {}.", at(end)),
             ),
         ),
@@ -37,16 +37,20 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
         ),
         Reason::Malformed => (
             format!("A sync window of project {name} is malformed, so no sync starts."),
-            "A schedule has five cron fields, and a duration is like 1h30m.".to_owned(),
+            "A schedule has five plain cron fields, with Sunday as 0. A duration is like 1h30m.".to_owned(),
         ),
     };
     let by_hand =
         if closure.permits_manual_sync() { "A sync by hand is allowed." } else { "A sync by hand is refused too." };
+    let advice = match closure.reason {
+        Reason::Denied { until: Some(_) } | Reason::NotAllowed { until: Some(_) } => "Wait, or have",
+        _ => "Have",
+    };
     let finding = Finding::new(SYNC_WINDOW, project.reference(), summary)
         .facts(closure.windows.iter().map(|(index, window)| format!("syncWindows[{index}]: {window}.")))
         .evidence(format!("{outlook} {by_hand}"))
         .fix(
-            Fix::new("Wait, or have the project's owner change the window.")
+            Fix::new(format!("{advice} the project's owner change the window."))
                 .command(format!("kubectl edit {}", project.reference().kubectl_arguments())),
         );
     Ok(vec![Cause::common(finding)])

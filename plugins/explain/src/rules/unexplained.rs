@@ -5,7 +5,7 @@ use argo_model::application::SyncStatus;
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::{Mode, Read};
 
-use super::UNRECOGNISED_CONDITION;
+use super::conditions::UNRECOGNISED_CONDITION;
 use super::wording::per_resource;
 use crate::case::Case;
 use crate::cause::Cause;

@@ -1,10 +1,10 @@
-//! What the findings about differing fields have in common.
+//! The phrases and fixes that several rules share.
 
 use std::collections::BTreeSet;
 
-use argo_model::Timestamp;
-use argo_model::text::{count, duration, list};
-use argo_report::{Code, Finding};
+use argo_model::text::{count, duration, list, shell_quote};
+use argo_model::{ObjectRef, Timestamp};
+use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
 use crate::case::Case;
@@ -99,4 +99,23 @@ pub(super) fn tidy(message: &str) -> String {
 /// Quotes Argo CD as a line of evidence.
 pub(super) fn quote(message: &str) -> String {
     format!("Argo CD says: {}", tidy(message))
+}
+
+/// How to look at a failing resource.
+pub(super) fn inspect(case: &Case<'_>, object: &ObjectRef) -> Fix {
+    match object.kind.as_str() {
+        "Job" | "Pod" => in_destination(case, "Read its log", "logs", object),
+        _ => in_destination(case, "Look at its events", "describe", object),
+    }
+}
+
+/// A kubectl command about a resource, aimed at whichever cluster it is in.
+pub(super) fn in_destination(case: &Case<'_>, what: &str, verb: &str, object: &ObjectRef) -> Fix {
+    match case.destination().map(|there| there.context()) {
+        Ok(context) => {
+            let context = context.map(|name| format!(" --context={}", shell_quote(name))).unwrap_or_default();
+            Fix::new(format!("{what}.")).command(format!("kubectl {verb} {}{context}", object.kubectl_arguments()))
+        }
+        Err(_) => Fix::new(format!("{what}, in the cluster {}.", case.app.spec.destination)),
+    }
 }

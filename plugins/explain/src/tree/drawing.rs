@@ -8,9 +8,9 @@ use argo_model::text::count;
 use argo_report::{Line, Tone};
 use serde::Serialize;
 
-use super::creator;
 use super::family::{Family, Member, Node};
 use crate::case::short_revisions;
+use crate::cluster::creator;
 use crate::survey::status;
 
 /// A larger tree has its healthy branches folded, and its many victims of one fault.

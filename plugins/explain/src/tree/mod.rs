@@ -1,6 +1,5 @@
 //! `--tree`: who declares whom, and where in that hierarchy the fault is.
 
-pub(crate) mod creator;
 mod drawing;
 mod family;
 
@@ -12,10 +11,15 @@ use argo_report::{Block, Diagnosis, Finding, Fix, Section, Severity};
 use argo_snapshot::{Read, Snapshot};
 
 use self::family::{Family, Member};
+use crate::case::{Question, command};
 use crate::rules::UNRECOGNISED_CONDITION;
-use crate::survey::{Question, Subjects, examine};
+use crate::survey::{Subjects, examine, has_children, verdict};
 
-pub(crate) fn diagnose(snapshot: Snapshot<'_>, question: &Question) -> Read<Diagnosis> {
+pub(crate) fn diagnose(
+    snapshot: Snapshot<'_>,
+    question: &Question,
+    is_ignored: &dyn Fn(&str) -> bool,
+) -> Read<Diagnosis> {
     // Asked for now so that they arrive along with the apps.
     let _ = question.app.is_none().then(|| snapshot.survey::<ApplicationSet>(&snapshot.hints().scope()));
     let mut subjects = Subjects::find(snapshot, question)?;
@@ -25,8 +29,11 @@ pub(crate) fn diagnose(snapshot: Snapshot<'_>, question: &Question) -> Read<Diag
 
     let mut faults: HashMap<ObjectRef, Vec<&'static str>> = HashMap::new();
     let mut diagnosis = examine(snapshot, question, &subjects, |case, causes| {
-        let mut counted: Vec<&Finding> =
-            causes.iter().map(|cause| &cause.finding).filter(|it| it.severity > Severity::Info).collect();
+        let mut counted: Vec<&Finding> = causes
+            .iter()
+            .map(|cause| &cause.finding)
+            .filter(|it| it.severity > Severity::Info && !is_ignored(it.code))
+            .collect();
         counted.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         for finding in counted {
             let codes = faults.entry(case.app.reference()).or_default();
@@ -37,11 +44,16 @@ pub(crate) fn diagnose(snapshot: Snapshot<'_>, question: &Question) -> Read<Diag
         if let Member::Set(set) = node.member
             && let Some(finding) = failing(set)
         {
-            faults.insert(set.reference(), vec![finding.code]);
+            faults.extend((!is_ignored(finding.code)).then(|| (set.reference(), vec![finding.code])));
             diagnosis.push(finding);
         }
     }
     diagnosis.skipped.extend(gaps.skipped);
+    if let [only] = subjects.apps.as_slice()
+        && has_children(only)
+    {
+        diagnosis.all_clear = format!("{} No app below it is in this cluster.", verdict(only));
+    }
     snapshot.settled()?;
     let drawing = drawing::draw(&family, &faults, &subjects.installs.likeliest().home);
     diagnosis.sections.push(Section::before("").block(Block::Figure(drawing.lines)).data("tree", drawing.nodes));
@@ -53,7 +65,8 @@ fn failing(set: &ApplicationSet) -> Option<Finding> {
     let error =
         set.status.conditions.iter().find(|condition| condition.kind == "ErrorOccurred" && condition.is_true())?;
     let summary = format!("The ApplicationSet {} fails, so its apps are no longer kept up to date.", set.metadata.name);
-    let fix = Fix::new("If a generator's revision is gone, this finds it.").command("kubectl argo-repoint");
+    let fix =
+        Fix::new("If a generator's revision is gone, this finds it.").command(command("repoint", &set.reference(), ""));
     Some(
         Finding::new(UNRECOGNISED_CONDITION, set.reference(), summary)
             .evidence(format!("Argo CD says: {}", Message::parse(&error.message).detail))

@@ -4,13 +4,24 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::Args;
+use serde::{Deserialize, Serialize};
 
-use crate::evidence::Route;
+/// Where the differing fields are learnt from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Route {
+    /// Argo CD's own comparison, from its cache
+    Redis,
+    /// The same from argocd-server, which refreshes the app on a cache miss
+    Server,
+    /// Live objects alone, which give likely causes
+    Objects,
+}
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Evidence")]
 pub(crate) struct EvidenceFlags {
-    /// Where to learn which fields differ; live objects are the fallback [default: redis]
+    /// Learn which fields differ from this source, or else from live objects [default: redis]
     #[arg(long, value_name = "SOURCE", value_enum)]
     evidence: Option<Route>,
     #[command(flatten)]
@@ -35,19 +46,19 @@ pub(crate) struct RedisFlags {
     /// Reach Redis here instead of by port-forward; set REDIS_PASSWORD and REDIS_USERNAME if it wants them
     #[arg(long, value_name = "HOST[:PORT]", conflicts_with = "argocd_server")]
     pub(crate) redis_address: Option<Address>,
-    /// The Redis database [default: redis.db in argocd-cmd-params-cm, else 0]
+    /// Use this Redis database [default: redis.db in argocd-cmd-params-cm, else 0]
     #[arg(long, value_name = "NUMBER", hide_short_help = true)]
     pub(crate) redis_db: Option<u32>,
     /// Use TLS for Redis; the other TLS flags imply it
     #[arg(long, hide_short_help = true)]
     redis_tls: bool,
-    /// Certificate authority that signed Redis's certificate
+    /// Trust this certificate authority for Redis
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     pub(crate) redis_ca: Option<PathBuf>,
-    /// Client certificate for Redis
+    /// Show Redis this client certificate
     #[arg(long, value_name = "FILE", hide_short_help = true, requires = "redis_client_key")]
     pub(crate) redis_client_certificate: Option<String>,
-    /// Client key for Redis
+    /// Use this key with that certificate
     #[arg(long, value_name = "FILE", hide_short_help = true, requires = "redis_client_certificate")]
     pub(crate) redis_client_key: Option<String>,
     /// Do not check Redis's certificate
@@ -66,7 +77,7 @@ pub(crate) struct ServerFlags {
     /// Ask this argocd-server, or context of the argocd CLI; ARGOCD_AUTH_TOKEN overrides the saved login
     #[arg(long, value_name = "ADDRESS")]
     pub(crate) argocd_server: Option<String>,
-    /// Certificate authority that signed argocd-server's certificate
+    /// Trust this certificate authority for argocd-server
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     pub(crate) argocd_ca: Option<PathBuf>,
     /// Do not check argocd-server's certificate
@@ -96,6 +107,8 @@ impl FromStr for Address {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -104,6 +117,20 @@ mod tests {
         assert_eq!("cache".parse(), Ok(Address { host: "cache".into(), port: None }));
         for text in ["", "cache:port", "cache:99999", "user:x@cache", "redis://cache"] {
             assert!(text.parse::<Address>().is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn an_address_keeps_its_host_and_port(host in "[a-z][a-z0-9.-]{0,12}", port: u16) {
+            prop_assert_eq!(format!("{host}:{port}").parse(), Ok(Address { host, port: Some(port) }));
+        }
+
+        #[test]
+        fn no_login_or_path_gets_into_a_host(text in "[a1:@/\\[\\] é]{0,10}") {
+            prop_assert!(text.parse::<Address>().ok().is_none_or(|address| !address.host.contains(['@', '/', ' '])));
         }
     }
 }

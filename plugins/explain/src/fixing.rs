@@ -1,4 +1,4 @@
-//! Waits for Argo CD's verdict on a plan, and reports it.
+//! `--fix`: the plan for the causes that a survey finds, and Argo CD's verdict on it.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -7,13 +7,39 @@ use argo_cli::Analysis;
 use argo_model::application::SyncStatus;
 use argo_model::text::list;
 use argo_model::{Application, SignedDuration, kinds, names};
-use argo_plan::Step;
+use argo_plan::{Plan, Step};
+use argo_report::Severity;
 use argo_snapshot::{Gap, Read, Snapshot};
 
-use crate::survey::{Question, Subjects, examine};
+use crate::case::Question;
+use crate::cause::Remedy;
+use crate::remedy::add_steps;
+use crate::survey::{Subjects, examine};
 
 /// How long a comparison may trail the change or the sync that it follows.
 const SETTLING: Duration = Duration::from_secs(8);
+
+/// The diagnosis, and the plan for every cause whose code is not ignored.
+pub(crate) fn propose(
+    snapshot: Snapshot<'_>,
+    question: &Question,
+    is_ignored: &dyn Fn(&str) -> bool,
+) -> Read<Analysis> {
+    let subjects = Subjects::find(snapshot, question)?;
+    let (mut plan, mut planned) = (Plan::default(), Ok(()));
+    let diagnosis = examine(snapshot, question, &subjects, |case, causes| {
+        let wanted = causes.iter().filter(|cause| !is_ignored(cause.finding.code));
+        let remedies: Vec<&Remedy> = wanted.filter_map(|cause| cause.remedy.as_ref()).collect();
+        if let Err(gap) = add_steps(case, &remedies, &mut plan) {
+            planned = Err(gap);
+        }
+    });
+    planned?;
+    if plan.is_empty() && plan.notes.is_empty() && diagnosis.worst() > Some(Severity::Info) {
+        plan.note("--fix has nothing to apply here. Each finding above says what to do instead.");
+    }
+    Ok(Analysis { plan, ..diagnosis.into() })
+}
 
 /// Reads only the apps that were changed, however many were surveyed.
 pub(crate) fn outcome(
