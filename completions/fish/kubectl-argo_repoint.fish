@@ -1,8 +1,8 @@
-complete -c kubectl-argo_repoint -l from -d 'The revision to move away from, as it is written; HEAD includes an empty one' -r
-complete -c kubectl-argo_repoint -l to -d 'The branch, tag, commit or version range to move to' -r
-complete -c kubectl-argo_repoint -l project -d 'Only this Argo CD project; repeatable' -r
-complete -c kubectl-argo_repoint -l repo -d 'Only this repository, however its URL is spelt; repeatable' -r
-complete -c kubectl-argo_repoint -l git-timeout -d 'How long one git command may take' -r
+complete -c kubectl-argo_repoint -l from -d 'Move away from this revision, as it is written; HEAD includes an empty one' -r
+complete -c kubectl-argo_repoint -l to -d 'Move to this branch, tag, commit or version range' -r
+complete -c kubectl-argo_repoint -l project -d 'Take only this Argo CD project; repeatable' -r
+complete -c kubectl-argo_repoint -l repo -d 'Take only this repository, however its URL is spelt; repeatable' -r
+complete -c kubectl-argo_repoint -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_repoint -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r
 complete -c kubectl-argo_repoint -l allow -d 'Also apply steps with this risk; repeatable' -r -f -a "orphan\t'Live resources are left with nothing to manage them'
 skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
@@ -50,8 +50,8 @@ fish\t''
 powershell\t''
 zsh\t''"
 complete -c kubectl-argo_repoint -l include-values -d 'Also change Helm values and generator elements that equal OLD'
-complete -c kubectl-argo_repoint -l preview-prune -d 'For Helm, Kustomize and plugin sources, have the controller dry-run NEW first. This replaces the record of each app\'s last sync'
-complete -c kubectl-argo_repoint -l terminate-sync -d 'After the patch, terminate a running sync that still applies OLD'
+complete -c kubectl-argo_repoint -l preview-prune -d 'Have the controller dry-run NEW for Helm, Kustomize and plugin sources, which replaces the record of each app\'s last sync'
+complete -c kubectl-argo_repoint -l terminate-sync -d 'Terminate a running sync that still applies OLD, after the patch'
 complete -c kubectl-argo_repoint -l no-remote -d 'Contact no repository, and say what was therefore not checked'
 complete -c kubectl-argo_repoint -s y -l yes -d 'Apply the steps that lose nothing without asking'
 complete -c kubectl-argo_repoint -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'

@@ -21,11 +21,11 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_repoint' -ScriptBl
 
     $completions = @(switch ($command) {
         'kubectl-argo_repoint' {
-            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'The revision to move away from, as it is written; HEAD includes an empty one')
-            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'The branch, tag, commit or version range to move to')
-            [CompletionResult]::new('--project', '--project', [CompletionResultType]::ParameterName, 'Only this Argo CD project; repeatable')
-            [CompletionResult]::new('--repo', '--repo', [CompletionResultType]::ParameterName, 'Only this repository, however its URL is spelt; repeatable')
-            [CompletionResult]::new('--git-timeout', '--git-timeout', [CompletionResultType]::ParameterName, 'How long one git command may take')
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Move away from this revision, as it is written; HEAD includes an empty one')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Move to this branch, tag, commit or version range')
+            [CompletionResult]::new('--project', '--project', [CompletionResultType]::ParameterName, 'Take only this Argo CD project; repeatable')
+            [CompletionResult]::new('--repo', '--repo', [CompletionResultType]::ParameterName, 'Take only this repository, however its URL is spelt; repeatable')
+            [CompletionResult]::new('--git-timeout', '--git-timeout', [CompletionResultType]::ParameterName, 'Give up on a git command after this long')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show the plan and change nothing, whatever else is given')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Also apply steps with this risk; repeatable')
             [CompletionResult]::new('--undo', '--undo', [CompletionResultType]::ParameterName, 'Reverse what an earlier run changed')
@@ -65,8 +65,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_repoint' -ScriptBl
             [CompletionResult]::new('--install-links', '--install-links', [CompletionResultType]::ParameterName, 'Link every plugin of the suite for kubectl''s TAB completion and for argocd [default: ~/.local/bin]')
             [CompletionResult]::new('--completion-script', '--completion-script', [CompletionResultType]::ParameterName, 'Print a completion script for running this binary without kubectl')
             [CompletionResult]::new('--include-values', '--include-values', [CompletionResultType]::ParameterName, 'Also change Helm values and generator elements that equal OLD')
-            [CompletionResult]::new('--preview-prune', '--preview-prune', [CompletionResultType]::ParameterName, 'For Helm, Kustomize and plugin sources, have the controller dry-run NEW first. This replaces the record of each app''s last sync')
-            [CompletionResult]::new('--terminate-sync', '--terminate-sync', [CompletionResultType]::ParameterName, 'After the patch, terminate a running sync that still applies OLD')
+            [CompletionResult]::new('--preview-prune', '--preview-prune', [CompletionResultType]::ParameterName, 'Have the controller dry-run NEW for Helm, Kustomize and plugin sources, which replaces the record of each app''s last sync')
+            [CompletionResult]::new('--terminate-sync', '--terminate-sync', [CompletionResultType]::ParameterName, 'Terminate a running sync that still applies OLD, after the patch')
             [CompletionResult]::new('--no-remote', '--no-remote', [CompletionResultType]::ParameterName, 'Contact no repository, and say what was therefore not checked')
             [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Apply the steps that lose nothing without asking')
             [CompletionResult]::new('--yes', '--yes', [CompletionResultType]::ParameterName, 'Apply the steps that lose nothing without asking')

@@ -116,3 +116,46 @@ fn a_value_is_found_in_an_application_that_is_not_itself_on_the_old_revision() {
     move_to_main(lab, &repo).args("--yes --include-values").run().assert_exit(0);
     assert_eq!([live("tag-old"), live("tag-other")], [parameters("main"), parameters("older")]);
 }
+
+#[test]
+fn a_child_that_is_given_other_values_is_at_stake_though_its_revision_stays() {
+    let lab = Lab::shared();
+    let repo = lab.repo("options");
+    let child = |has_data: bool| {
+        let helm = json!({"valuesObject": {"data": has_data, "password": "NEVER-PRINT"}, "skipCrds": false});
+        let spec = json!({"source": {"helm": helm}, "syncPolicy": {"automated": {"prune": true}}});
+        repo.app("options-child", "chart", json!({"spec": spec}))
+    };
+    repo.put("chart/Chart.yaml", CHART).put("chart/templates/a.yaml", config_map("settings"));
+    repo.put("chart/templates/data.yaml", format!("{{{{ if .Values.data }}}}{}{{{{ end }}}}", config_map("data")));
+    repo.put("root/child.yaml", child(true)).push("old");
+    repo.put("root/child.yaml", child(false)).push("main");
+    lab.apply(repo.app("options-root", "root", on_old(json!({}))));
+    ["options-root", "options-child"].iter().for_each(|app| drop(lab.await_synced(app)));
+    let uid = lab.uid("options", "configmap/data");
+
+    let (_, capture) = move_to_main(lab, &repo).args("--dry-run").assert_capture_replays();
+    assert!(!capture.contains("NEVER-PRINT"));
+    let refused = move_to_main(lab, &repo).args("--yes --preview-prune").json().assert_exit(1);
+    let stake = "whatever Application argocd/options-child lacks with its new options: auto-prune is on, and pruning was not previewed";
+    assert_eq!(refused.json()["plan"][0]["atStake"], json!([stake]), "{refused}");
+    assert_eq!(revision(lab, "options-root"), "old");
+
+    repo.put("root/child.yaml", child(true)).push("main");
+    move_to_main(lab, &repo).args("--yes").run().assert_exit(0).assert_never_says("not previewed");
+    assert_eq!(lab.uid("options", "configmap/data"), uid);
+}
+
+#[test]
+fn what_a_chart_gives_a_child_that_stays_is_listed_as_not_previewed() {
+    let lab = Lab::shared();
+    let repo = lab.repo("unforeseen");
+    let child = repo.app("unforeseen-child", "leaf", json!({"spec": {"syncPolicy": {"automated": {"prune": true}}}}));
+    repo.put("chart/Chart.yaml", CHART).put("chart/templates/child.yaml", child);
+    repo.put("leaf/a.yaml", config_map("settings")).push("old");
+    repo.push("main");
+    lab.apply(repo.app("unforeseen-root", "chart", on_old(json!({}))));
+    ["unforeseen-root", "unforeseen-child"].iter().for_each(|app| drop(lab.await_synced(app)));
+
+    move_to_main(lab, &repo).args("--dry-run").json().assert_says("pruning in Application argocd/unforeseen-child");
+}

@@ -20,6 +20,9 @@ fn a_self_healing_tree_on_a_deleted_branch_reaches_main_by_the_printed_steps() {
     let uids = || (tree.map(|app| lab.app(app)["metadata"]["uid"].clone()), lab.uid("tree", "configmap/settings"));
     let before = uids();
 
+    let from_the_leaf = REPOINT.on(lab, "tree-leaf --from old --to main --dry-run").json().finding("parent-reverts");
+    assert_eq!(from_the_leaf["fixes"][0]["command"], "kubectl argo-repoint argocd/tree-root --from old --to main");
+
     let the_move = REPOINT.on(lab, "tree-root --from old --to main --yes");
     let refused = the_move.json().assert_exit(1).assert_says("root/mid.yaml").assert_says("mid/leaf.yaml");
     assert_eq!(refused.findings(), ["old-revision-in-git Application/tree-mid"]);

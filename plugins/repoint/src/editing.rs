@@ -11,12 +11,12 @@ use argo_plan::Step;
 use argo_report::{Code, Finding, Fix, Line, Severity, Tone};
 use argo_snapshot::{Gap, Read};
 
-use crate::audit::quoted;
 use crate::checkout::mention::Reason;
 use crate::inputs::{Checkout, EditedFile, Repos};
 use crate::moving::{REVISION_PASSED_DOWN, WILL_REPOINT};
 use crate::new_revision;
 use crate::request::{Change, Filter, is_name_of};
+use crate::revision::quoted;
 
 const FILE_NOT_CHANGED: Code = Code::info("file-not-changed");
 const ALIAS_FOLLOWS: Code = Code::warning("alias-follows");

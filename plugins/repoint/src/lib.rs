@@ -35,35 +35,35 @@ use crate::request::{Change, Filter};
 /// The flags of `kubectl argo-repoint`.
 #[derive(clap::Args)]
 pub struct Repoint {
-    /// Applications or ApplicationSets, as NAME or NAMESPACE/NAME [default: all]
+    /// Take only these Applications or ApplicationSets, as NAME or NAMESPACE/NAME [default: all]
     #[arg(value_name = "APP")]
     names: Vec<String>,
-    /// The revision to move away from, as it is written; HEAD includes an empty one
+    /// Move away from this revision, as it is written; HEAD includes an empty one
     #[arg(long, value_name = "OLD", requires = "to", value_parser = old_revision)]
     from: Option<String>,
-    /// The branch, tag, commit or version range to move to
+    /// Move to this branch, tag, commit or version range
     #[arg(long, value_name = "NEW", requires = "from", value_parser = new_revision)]
     to: Option<String>,
-    /// Only this Argo CD project; repeatable
+    /// Take only this Argo CD project; repeatable
     #[arg(long = "project", value_name = "PROJECT")]
     projects: Vec<String>,
-    /// Only this repository, however its URL is spelt; repeatable
+    /// Take only this repository, however its URL is spelt; repeatable
     #[arg(long = "repo", value_name = "URL")]
     repos: Vec<String>,
     /// Also change Helm values and generator elements that equal OLD
     #[arg(long, requires = "from")]
     include_values: bool,
-    /// For Helm, Kustomize and plugin sources, have the controller dry-run NEW first. This replaces the record of
-    /// each app's last sync
+    /// Have the controller dry-run NEW for Helm, Kustomize and plugin sources, which replaces the record of each
+    /// app's last sync
     #[arg(long, requires = "from")]
     preview_prune: bool,
-    /// After the patch, terminate a running sync that still applies OLD
+    /// Terminate a running sync that still applies OLD, after the patch
     #[arg(long, requires = "from")]
     terminate_sync: bool,
     /// Contact no repository, and say what was therefore not checked
     #[arg(long)]
     no_remote: bool,
-    /// How long one git command may take
+    /// Give up on a git command after this long
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = argo_cli::parse_duration)]
     git_timeout: Duration,
     #[command(flatten)]

@@ -7,12 +7,12 @@ use argo_model::ObjectRef;
 use argo_model::application::Source;
 use argo_report::{Code, Finding, Fix, Severity};
 
-use crate::audit::{REVISION_AMBIGUOUS, REVISION_MISSING, describe_ambiguity, quoted};
+use crate::audit::{REVISION_AMBIGUOUS, REVISION_MISSING, describe_ambiguity};
 use crate::fields::{Field, is_expression};
 use crate::git::url;
 use crate::inputs::{Contents, Repos};
 use crate::request::Change;
-use crate::revision::Resolution;
+use crate::revision::{Resolution, quoted};
 
 const PATH_MISSING: Code = Code::error("path-missing");
 

@@ -98,6 +98,8 @@ fn key(expression: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn render(template: &str) -> Rendered {
@@ -120,6 +122,24 @@ mod tests {
         assert!(rendered.is_specific && !rendered.is_complete && rendered.matches("prod-web"));
         for template in ["{{ .path.basename | upper }}", "{{ if .a }}a{{ end }}{{ .path.basename }}"] {
             assert!(!render(template).is_specific && render(template).matches("WEB"), "{template}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_filled_template_matches_its_own_text_and_no_longer_one(before in "[a*?\\[\\]},\\\\é]{0,5}", value in "[a*?{}\\[\\]é]{0,5}") {
+            let parameters = Parameters::from([("name".to_owned(), value.clone())]);
+            let (rendered, text) = (Rendered::new(&(before.clone() + "{{ .name }}"), &parameters), before + &value);
+            prop_assert!(rendered.matches(&text) && !rendered.matches(&(text.clone() + "a")));
+            prop_assert!(rendered.exact().is_none_or(|exact| exact == text));
+        }
+
+        #[test]
+        fn with_no_parameters_any_template_matches_its_own_text(template in "([a.*é -]|\\{\\{|\\}\\}|end|index){0,10}") {
+            let rendered = Rendered::new(&template, &Parameters::new());
+            prop_assert!(!rendered.is_specific && rendered.matches(&template));
         }
     }
 }

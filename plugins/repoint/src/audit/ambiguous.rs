@@ -2,9 +2,9 @@
 
 use argo_report::{Code, Diagnosis, Finding, Fix};
 
-use super::{Audit, quoted};
+use super::tracked::Audit;
 use crate::fields::Store;
-use crate::revision::{Resolution, Tip, short_name};
+use crate::revision::{Resolution, Tip, quoted, short_name};
 
 pub(crate) const REVISION_AMBIGUOUS: Code = Code::warning("revision-ambiguous");
 

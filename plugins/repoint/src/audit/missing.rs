@@ -6,10 +6,10 @@ use argo_model::text::list;
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::Gap;
 
-use super::{Audit, Tracked, User, quoted};
+use super::tracked::{Audit, Tracked, User};
 use crate::fields::Store;
 use crate::git::url;
-use crate::revision::{Refs, Resolution, is_full_commit, is_version_or_range, looks_like_commit, or_head};
+use crate::revision::{Refs, Resolution, is_full_commit, is_version_or_range, looks_like_commit, or_head, quoted};
 
 pub(crate) const REVISION_MISSING: Code = Code::error("revision-missing");
 

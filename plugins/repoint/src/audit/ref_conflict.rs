@@ -5,12 +5,12 @@ use argo_model::failure::Failure;
 use argo_model::{Application, KindView};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 
-use super::{Audit, quoted};
+use super::tracked::Audit;
 use crate::fields;
 use crate::git::url;
 use crate::inputs::Repos;
 use crate::request::Change;
-use crate::revision::or_head;
+use crate::revision::{or_head, quoted};
 use crate::subject::Subject;
 
 pub(crate) const REF_REVISION_CONFLICT: Code = Code::error("ref-revision-conflict");

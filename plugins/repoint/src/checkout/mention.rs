@@ -102,6 +102,8 @@ pub(super) fn all(text: &str, name: &str, reason: Reason) -> Vec<Mention> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -114,5 +116,17 @@ mod tests {
     fn a_longer_name_is_not_a_mention() {
         let text = "domain main.go main-2\nrefs/heads/main\n\n'main'. ?ref=main ${REV:-main}";
         assert_eq!(occurrences(text, "main").map(|(_, line)| line).collect::<Vec<_>>(), [2, 4, 4, 4]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn each_occurrence_is_the_name_on_the_line_given(text in "(old|[-a.:\\\\n\n é]){0,16}") {
+            for (offset, line) in occurrences(&text, "old") {
+                prop_assert!(text[offset..].starts_with("old"));
+                prop_assert_eq!(line, text[..offset].matches('\n').count() + 1);
+            }
+        }
     }
 }

@@ -47,7 +47,7 @@ impl Path {
     pub(crate) fn pointer(&self) -> String {
         let tokens = self.0.iter().map(|step| match step {
             Step::Index(index) => format!("/{index}"),
-            Step::Key(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+            Step::Key(key) => argo_plan::pointer(&[key]),
         });
         tokens.collect()
     }
@@ -67,5 +67,31 @@ impl fmt::Display for Path {
             Step::Key(key) if position == 0 => f.write_str(key),
             Step::Key(key) => write!(f, ".{key}"),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn any_step() -> impl Strategy<Value = Step> {
+        prop_oneof!["[a01~/. é]{0,4}".prop_map(Step::Key), (0..3_usize).prop_map(Step::Index)]
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_path_and_its_pointer_find_the_same_value(steps in prop::collection::vec(any_step(), 0..5)) {
+            let found = Value::from("found");
+            let object = steps.iter().rev().fold(found.clone(), |inner, step| match step {
+                Step::Key(key) => serde_json::json!({key: inner}),
+                Step::Index(index) => std::iter::repeat_n(Value::Null, *index).chain([inner]).collect(),
+            });
+            let path = Path(steps);
+            prop_assert_eq!([path.find(&object), object.pointer(&path.pointer())], [Some(&found); 2]);
+        }
     }
 }

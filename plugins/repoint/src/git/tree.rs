@@ -58,7 +58,7 @@ impl Tree {
 pub(crate) fn clean_path(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        if part != ".." || parts.pop().is_none() {
+        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
             parts.push(part);
         }
     }
@@ -80,6 +80,8 @@ pub(super) fn split_batch(mut output: &[u8]) -> Option<Vec<Vec<u8>>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -101,5 +103,29 @@ mod tests {
     fn a_batch_is_split_by_size_and_not_by_line() {
         assert_eq!(split_batch(b"1 blob 3\na\nb\n2 blob 0\n\n"), Some(vec![b"a\nb".to_vec(), Vec::new()]));
         assert_eq!(split_batch(b"1 missing\n"), None);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_batch_gives_back_each_file_and_a_cut_one_never_a_part(files in prop::collection::vec("[a1 \n]{0,8}".prop_map(String::into_bytes), 0..4), cut in 0..80_usize) {
+            let batch: Vec<u8> = files.iter().flat_map(|file| [format!("1 blob {}\n", file.len()).as_bytes(), file, b"\n"].concat()).collect();
+            prop_assert!(split_batch(&batch[..cut.min(batch.len())]).is_none_or(|read| files.starts_with(&read)));
+            prop_assert_eq!(split_batch(&batch), Some(files));
+        }
+
+        #[test]
+        fn a_listing_keeps_any_name(name in "[a \t\né]{1,6}") {
+            let tree = Tree::parse(format!("100644 blob 1\t{name}\0").as_bytes());
+            prop_assert_eq!(tree.get(&name), Some(&Entry::File("1".to_owned())));
+        }
+
+        #[test]
+        fn a_path_that_leaves_the_repository_never_comes_back_in(path in "((a|\\.|\\.\\.|)/){0,6}") {
+            prop_assert_eq!(clean_path(&clean_path(&path)), clean_path(&path));
+            let outside = clean_path(&("../".to_owned() + &path));
+            prop_assert!(outside.starts_with(".."));
+        }
     }
 }

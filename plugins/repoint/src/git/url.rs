@@ -54,6 +54,8 @@ pub(super) fn is_ordinary(url: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -91,6 +93,24 @@ mod tests {
         ];
         for url in refused {
             assert!(!is_ordinary(url), "{url}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn every_transport_names_the_same_repository(host in "[a-z]{1,5}\\.example", path in "[a-z]{1,5}/[A-Z-]{1,5}", port: u16) {
+            for url in [format!("git@{host}:{path}.git"), format!("ssh://git@{host}:{port}/{path}"), format!("https://{host}/{path}/")] {
+                let bare = format!("{host}/{path}");
+                prop_assert!(is_ordinary(&url) && is_same_repository(&url, &bare) && !is_same_repository(&url, &(bare + "x")));
+            }
+        }
+
+        #[test]
+        fn nothing_ordinary_looks_like_an_option_or_a_local_path(url in "(ssh://|file://|ext::)?[-a@:/. é]{0,10}") {
+            let is_special = ["-", "/", "file://", "ext::", "ssh://-"].iter().any(|start| url.starts_with(start));
+            prop_assert!(!(is_ordinary(&url) && is_special));
         }
     }
 }

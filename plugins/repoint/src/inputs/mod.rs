@@ -4,6 +4,7 @@ mod checkout;
 mod contents;
 mod generated;
 mod inspection;
+mod options;
 mod repos;
 mod set;
 mod shared_ignores;

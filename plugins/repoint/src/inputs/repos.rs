@@ -3,11 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use argo_model::ObjectRef;
 use argo_model::application::Source;
 use argo_snapshot::{Fetch, Gap, Query, Read, Snapshot};
 
-use super::contents::{Contents, ContentsOf};
+use super::contents::{Contents, ContentsOf, Declared};
 use super::generated::GeneratedBy;
+use super::options::OptionsDiffer;
 use crate::fields::Place;
 use crate::git::{Commit, RemoteError, Remotes, url};
 use crate::revision::{Refs, Resolution, Tip, is_full_commit, or_head};
@@ -50,6 +52,12 @@ impl<'a> Repos<'a> {
     /// What a source holds at its revision. `name` is the revision whose mentions are wanted.
     pub(crate) fn contents(self, source: &Source, name: &str) -> Read<&'a Contents> {
         self.snapshot.ask(ContentsOf::new(self.locate(&source.repo_url, &source.target_revision)?, source, name))
+    }
+
+    /// Whether a manifest in a source gives the live object other Helm, Kustomize or plugin options than it has.
+    pub(crate) fn options_differ(self, source: &Source, declared: &Declared, live: &ObjectRef) -> Read<bool> {
+        let at = self.locate(&source.repo_url, &source.target_revision)?;
+        self.snapshot.ask(OptionsDiffer::new(at, declared, live)).copied()
     }
 
     /// The values of `keys` for each item that a Git generator yields at a revision.

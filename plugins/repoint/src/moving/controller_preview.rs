@@ -5,11 +5,10 @@ use argo_model::{Application, ObjectRef, SignedDuration};
 use argo_plan::{Action, Change, Check, Step, Target, Undo, Until};
 use serde_json::json;
 
+use super::forecast::Forecast;
 use super::mover::Mover;
-use super::rules::Forecast;
 use super::tree::{Tree, is_in_git};
-use crate::audit::quoted;
-use crate::revision::or_head;
+use crate::revision::{or_head, quoted};
 
 const OPERATION: &str = "/operation";
 const INITIATOR: &str = "kubectl argo-repoint";
@@ -71,8 +70,8 @@ pub(super) fn result(tree: &Tree<'_>, mover: &Mover<'_>, app: &Application) -> O
 
 /// The revision of each source after the move. `None` if more than revisions change, which a dry run cannot show.
 fn revisions(tree: &Tree<'_>, mover: &Mover<'_>, app: &Application) -> Option<Vec<String>> {
-    let is_expressible =
-        app.spec.source_hydrator.is_none() && !mover.moves_values(tree.change) && mover.changes_only_revisions();
+    let changes_options = mover.moves_values(tree.change) || mover.gets_other_options;
+    let is_expressible = app.spec.source_hydrator.is_none() && !changes_options && mover.changes_only_revisions();
     let sources = mover.sources_after(tree.change);
     is_expressible.then(|| sources.iter().map(|source| or_head(&source.target_revision).to_owned()).collect())
 }

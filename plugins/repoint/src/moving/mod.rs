@@ -1,6 +1,7 @@
 //! Moves live objects from one revision to another, so that they stay moved.
 
 mod controller_preview;
+mod forecast;
 mod generators;
 mod mover;
 mod rules;
@@ -14,13 +15,13 @@ use argo_model::text::list;
 use argo_report::{Diagnosis, Finding};
 use argo_snapshot::{Gap, Read};
 
-use self::rules::Forecast;
+use self::forecast::Forecast;
 pub(crate) use self::rules::{REVISION_PASSED_DOWN, WILL_REPOINT};
 use self::tree::Tree;
 pub(crate) use self::way_back::reassess;
-use crate::audit::quoted;
 use crate::inputs::Repos;
 use crate::request::{Change, Filter};
+use crate::revision::quoted;
 use crate::subject::{self, Subject};
 
 /// A move in the cluster, as asked for.

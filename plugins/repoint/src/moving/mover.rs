@@ -53,6 +53,8 @@ pub(super) struct Mover<'a> {
     pub(super) in_git: InGit<'a>,
     /// Its sources as its changing set will render them, where that is known.
     pub(super) generated_sources: Option<Vec<Source>>,
+    /// Whether its changing parent gives it other Helm, Kustomize or plugin options, or may.
+    pub(super) gets_other_options: bool,
     pub(super) route: Route,
 }
 
@@ -86,12 +88,16 @@ impl<'a> Mover<'a> {
         !self.fields.is_empty() || self.moves_values(change)
     }
 
-    /// Whether its parent will point it anywhere but to the new revision of what it has now.
+    /// Whether its parent will have it render anything but the new revision of what it has now.
     pub(super) fn is_redirected(&self, change: &Change) -> bool {
         let Route::Follows(_) = self.route else { return false };
+        if self.gets_other_options {
+            return true;
+        }
         let place = |source: &Source| {
+            let files = source.directory.clone().unwrap_or_default();
             let revision = or_head(&source.target_revision).to_owned();
-            (url::normalised(&source.repo_url), clean_path(&source.path), source.chart.clone(), revision)
+            (url::normalised(&source.repo_url), clean_path(&source.path), source.chart.clone(), revision, files)
         };
         let places = |sources: Vec<Source>| sources.iter().map(place).collect::<Vec<_>>();
         match self.subject {

@@ -3,11 +3,11 @@
 use argo_model::{Application, KindView, names};
 use argo_plan::{Action, Change, Check, Risk, Step, Target, Undo, Until, annotation_path};
 
+use super::forecast::Forecast;
 use super::mover::{Mover, Route};
-use super::rules::Forecast;
 use super::tree::Tree;
-use crate::audit::quoted;
 use crate::fields::Field;
+use crate::revision::quoted;
 use crate::subject::Subject;
 
 /// Without it a changed generator is resolved from cached refs, and may delete what has only just been merged.

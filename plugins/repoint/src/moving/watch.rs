@@ -18,8 +18,8 @@ use super::controller_preview;
 use super::rules::outdated_finding;
 use super::steps::SET_REFRESH;
 use super::tree::{Generated, children, is_child};
-use crate::audit::quoted;
 use crate::request::Change;
+use crate::revision::quoted;
 use crate::subject::{Subject, argument};
 
 const NEW_REVISION_FAILS: Code = Code::error("new-revision-fails");
@@ -29,6 +29,8 @@ const STILL_ON_OLD_REVISION: Code = Code::error("still-on-old-revision");
 const SYNC_GRACE: Duration = Duration::from_secs(20);
 /// Past this many objects, one list is cheaper than reading each.
 const MOST_SINGLE_READS: usize = 100;
+/// Past this many unwell Applications, one survey says more than a command for each.
+const MOST_NEXT_STEPS: usize = 3;
 
 /// One row of the report, and of its JSON.
 #[derive(Serialize)]
@@ -89,7 +91,9 @@ pub(super) fn watch(snapshot: Snapshot<'_>, change: &Change, applied: &[Step], e
         .extend(still_on_old(change, reverted, true).into_iter().chain(still_on_old(change, left, false)));
     diagnosis.all_clear =
         format!("Moved to {}: {} compared on it.", quoted(&change.to), count(rows.len(), "Application"));
+    let next_steps = next_steps(&rows, &diagnosis);
     diagnosis.sections.push(table(rows));
+    diagnosis.sections.extend((!next_steps.is_empty()).then(|| Section::before("").block(Block::Steps(next_steps))));
     let waiting_for =
         (!waiting.is_empty()).then(|| format!("Argo CD to take up {} in {}", quoted(&change.to), list(waiting, 3)));
     Ok(Analysis { waiting_for, ..diagnosis.into() })
@@ -157,6 +161,22 @@ fn row(app: &Application) -> Row {
         },
         health: app.status.health.status.map(|health| health.to_string()).unwrap_or_default(),
     }
+}
+
+/// How to look into the Applications that have moved, but are not well.
+fn next_steps(rows: &[Row], diagnosis: &Diagnosis) -> Vec<Fix> {
+    let unwell = rows.iter().filter(|row| row.sync == "OutOfSync" || row.health == "Degraded");
+    let unwell: Vec<&Row> = unwell.filter(|row| diagnosis.findings.iter().all(|it| it.object != row.object)).collect();
+    if unwell.len() > MOST_NEXT_STEPS {
+        let summary = format!("Find out why {} are OutOfSync or Degraded.", count(unwell.len(), "Application"));
+        return vec![Fix::new(summary).command("kubectl argo-explain")];
+    }
+    let step = |Row { object, sync, health, .. }: &Row| {
+        let state = if sync == "OutOfSync" { sync } else { health };
+        Fix::new(format!("Find out why {} is {state}.", object.name))
+            .command(format!("kubectl argo-explain {}", argument(object)))
+    };
+    unwell.into_iter().map(step).collect()
 }
 
 fn table(rows: Vec<Row>) -> Section {

@@ -7,7 +7,8 @@ use argo_plan::{Action, Change as FieldChange, Plan, Risk, Step};
 use argo_report::Diagnosis;
 use argo_snapshot::Read;
 
-use super::rules::{self, Forecast};
+use super::forecast::Forecast;
+use super::rules;
 use super::tree::Tree;
 use crate::inputs::Repos;
 use crate::request::{Change, Filter};

@@ -8,5 +8,5 @@ mod version;
 
 pub(crate) use refs::Refs;
 pub(crate) use resolve::{
-    Resolution, Tip, is_full_commit, is_version_or_range, looks_like_commit, or_head, short_name,
+    Resolution, Tip, is_full_commit, is_version_or_range, looks_like_commit, or_head, quoted, short_name,
 };

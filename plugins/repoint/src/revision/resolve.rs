@@ -85,6 +85,11 @@ pub(crate) fn or_head(revision: &str) -> &str {
     if revision.is_empty() { HEAD } else { revision }
 }
 
+/// A revision in prose. Quotes show a stray space, and keep `main` from reading as a word.
+pub(crate) fn quoted(revision: &str) -> String {
+    format!("`{}`", or_head(revision))
+}
+
 pub(crate) fn short_name(revision: &str) -> &str {
     revision.strip_prefix(BRANCHES).or_else(|| revision.strip_prefix(TAGS)).unwrap_or(revision)
 }
@@ -103,6 +108,8 @@ pub(crate) fn looks_like_commit(revision: &str) -> bool {
 
 #[cfg(test)]
 pub(super) mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     /// Refs whose commits are one digit, forty times.
@@ -171,5 +178,24 @@ pub(super) mod tests {
         assert!(matches!(sample().resolve("stable"), Resolution::SharedName(tips) if tips.len() == 2));
         let shadowed = sample().resolve("1.x");
         assert!(matches!(shadowed, Resolution::ShadowedBranch { tag, .. } if tag.name == "refs/tags/v1.2.3"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_full_name_finds_its_own_ref_among_any_others(names in prop::collection::btree_set("refs/(heads|tags)/[a1.x/é]{1,4}", 1..6)) {
+            let tips: Vec<(&str, char)> = names.iter().map(String::as_str).zip('1'..).collect();
+            for (name, digit) in &tips {
+                let tip = Tip { name: (*name).to_owned(), commit: digit.to_string().repeat(40) };
+                prop_assert_eq!(refs(&tips).resolve(name), Resolution::Found(tip));
+            }
+        }
+
+        #[test]
+        fn any_revision_leads_only_to_a_ref_of_the_listing(noise in "[a\t\n ^{}:é]{0,20}", revision in "[a-e12.x*v/ é]{0,8}") {
+            let refs = Refs::parse(&format!("{noise}\n{}\trefs/tags/v1.2\n", "a".repeat(40)));
+            prop_assert!(refs.resolve(&revision).tip().is_none_or(|tip| refs.commit(&tip.name) == Some(&tip.commit)));
+        }
     }
 }

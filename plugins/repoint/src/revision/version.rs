@@ -62,6 +62,8 @@ pub(super) fn parse_number(part: &str) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -81,5 +83,22 @@ mod tests {
     fn a_prerelease_comes_before_its_release() {
         let ascending = ["1.9.0", "1.10.0-rc.2", "1.10.0-rc.10", "1.10.0"].map(|text| Version::parse(text).unwrap());
         assert!(ascending.is_sorted());
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn versions_sort_by_their_numbers_however_they_are_spelt(one: [u8; 3], other: [u8; 3], prefix in "v?", build in "(\\+[a-z1-9]{1,4})?") {
+            let parse = |[major, minor, patch]: [u8; 3], prefix: &str, suffix: &str| Version::parse(&format!("{prefix}{major}.{minor}.{patch}{suffix}")).unwrap();
+            prop_assert_eq!(parse(one, &prefix, &build).cmp(&parse(other, "", "")), one.cmp(&other));
+            prop_assert!(parse(one, &prefix, "-rc.1") < parse(one, "", &build));
+        }
+
+        #[test]
+        fn only_text_that_starts_with_a_number_is_a_version(text in "[-+v09.xé]{0,24}") {
+            let starts_with_number = text.strip_prefix('v').unwrap_or(&text).starts_with(|c: char| c.is_ascii_digit());
+            prop_assert!(Version::parse(&text).is_none() || starts_with_number);
+        }
     }
 }

@@ -7,13 +7,13 @@ use argo_model::ObjectRef;
 use argo_model::text::list;
 use argo_report::{Code, Finding, Fix, Severity};
 
-use super::Forecast;
-use crate::audit::quoted;
 use crate::fields::is_expression;
 use crate::inputs::{Inspect, Set};
+use crate::moving::forecast::Forecast;
 use crate::moving::mover::{Mover, Route};
 use crate::moving::tree::{Tree, template_fields};
 use crate::request::Change;
+use crate::revision::quoted;
 use crate::subject::argument;
 
 const APPSET_OWNED: Code = Code::info("appset-owned");

@@ -4,11 +4,11 @@ use argo_model::text::{count, list};
 use argo_model::{Application, KindView};
 use argo_report::{Code, Finding, Fix};
 
-use super::{Forecast, at_most};
-use crate::audit::quoted;
+use crate::moving::forecast::{Forecast, at_most};
 use crate::moving::generators::Output;
 use crate::moving::mover::Mover;
 use crate::moving::tree::Tree;
+use crate::revision::quoted;
 
 const WOULD_DELETE_APP: Code = Code::error("would-delete-app");
 

@@ -6,10 +6,10 @@ use argo_model::text::list;
 use argo_model::{ObjectRef, names};
 use argo_report::{Code, Finding, Fix};
 
-use super::Forecast;
-use crate::audit::quoted;
+use crate::moving::forecast::Forecast;
 use crate::moving::mover::{Mover, Route};
 use crate::moving::tree::Tree;
+use crate::revision::quoted;
 
 pub(super) const EXTERNAL_OWNER: Code = Code::warning("external-owner");
 

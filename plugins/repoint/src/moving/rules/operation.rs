@@ -7,10 +7,9 @@ use argo_model::application::Phase;
 use argo_model::{Application, KindView};
 use argo_report::{Code, Finding, Fix, Severity};
 
-use crate::audit::quoted;
 use crate::moving::tree::Tree;
 use crate::request::Change;
-use crate::revision::or_head;
+use crate::revision::{or_head, quoted};
 use crate::subject::{Subject, argument};
 
 const OPERATION_OUTDATED: Code = Code::warning("operation-outdated");

@@ -8,13 +8,13 @@ use argo_model::{Application, KindView, ObjectRef};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Gap;
 
-use super::{Forecast, at_most};
-use crate::audit::quoted;
 use crate::fields;
 use crate::inputs::Inspect;
+use crate::moving::forecast::{Forecast, at_most};
 use crate::moving::mover::{InGit, Mover, Route};
 use crate::moving::tree::Tree;
 use crate::request::Change;
+use crate::revision::quoted;
 use crate::subject::argument;
 
 pub(super) const PARENT_REVERTS: Code = Code::warning("parent-reverts");
@@ -56,7 +56,7 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
     }
 }
 
-fn report(tree: &Tree<'_>, when: Revert, children: &[&Mover<'_>], forecast: &mut Forecast) {
+fn report<'a>(tree: &Tree<'a>, when: Revert, children: &[&Mover<'a>], forecast: &mut Forecast) {
     let Some((first, app)) = children.first().and_then(|first| Some((first, first.parent_app()?))) else { return };
     let (parent, names) = (app.reference(), list(children.iter().map(|child| &child.object.name), 3));
     let files = children.iter().filter_map(|child| match &child.in_git {
@@ -95,7 +95,7 @@ fn policy(parent: &Application, when: Revert) -> &'static str {
     }
 }
 
-fn fix(tree: &Tree<'_>, parent: &Application, child: &Mover<'_>) -> Fix {
+fn fix<'a>(tree: &Tree<'a>, parent: &'a Application, child: &Mover<'_>) -> Fix {
     let (change, object) = (tree.change, parent.reference());
     let has_values = parent.spec.effective_sources().iter().any(|source| source.helm.is_some());
     let inspection = has_values
@@ -107,8 +107,9 @@ fn fix(tree: &Tree<'_>, parent: &Application, child: &Mover<'_>) -> Fix {
             .command(with_values.command(&argument(&object)));
     }
     if tree.get(&object).is_none() && fields::of_application(parent).iter().any(|field| tree.is_old(field)) {
-        return Fix::new("The parent is on the old revision too. Move the tree from there.")
-            .command(change.command(&argument(&object)));
+        let top = tree.top_on_old(parent).reference();
+        return Fix::new(format!("The parent is on the old revision too. Move the tree from {} down.", top.name))
+            .command(change.command(&argument(&top)));
     }
     let file = match &child.in_git {
         InGit::Declared(declared) => format!("{}, under ", declared.origin.file),

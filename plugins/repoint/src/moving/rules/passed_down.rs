@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use argo_model::text::list;
 use argo_report::{Code, Finding, Fix, Severity};
 
-use super::{Forecast, at_most};
-use crate::audit::quoted;
+use crate::moving::forecast::{Forecast, at_most};
 use crate::moving::mover::{Mover, Route};
 use crate::moving::tree::{Tree, is_child};
+use crate::revision::quoted;
 
 pub(crate) const REVISION_PASSED_DOWN: Code = Code::warning("revision-passed-down");
 

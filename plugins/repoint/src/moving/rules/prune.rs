@@ -7,13 +7,12 @@ use argo_model::{Application, Object, ObjectRef, kinds, names};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Gap;
 
-use super::{Forecast, at_most};
-use crate::audit::quoted;
 use crate::inputs::{Contents, Listing};
 use crate::moving::controller_preview;
+use crate::moving::forecast::{Forecast, at_most};
 use crate::moving::mover::Mover;
 use crate::moving::tree::{Tree, is_in_git, yields_manifests};
-use crate::revision::Resolution;
+use crate::revision::{Resolution, quoted};
 
 const WOULD_PRUNE: Code = Code::error("would-prune");
 const WOULD_LEAVE_BEHIND: Code = Code::info("would-leave-behind");
@@ -41,11 +40,13 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
         match outlook(tree, mover, app) {
             Outlook::Unknown(gap) if auto.is_some() => {
                 forecast.analysis.diagnosis.skip(format!("pruning in {}", mover.object), &gap);
-                let stake = format!(
-                    "whatever {} lacks at {}: auto-prune is on, and pruning was not previewed",
-                    mover.object,
-                    quoted(&tree.change.to)
-                );
+                let after = if mover.gets_other_options {
+                    "with its new options".to_owned()
+                } else {
+                    format!("at {}", quoted(&tree.change.to))
+                };
+                let stake =
+                    format!("whatever {} lacks {after}: auto-prune is on, and pruning was not previewed", mover.object);
                 forecast.at_stake.entry(carrier.clone()).or_default().push(stake);
                 forecast.unpreviewed.push(mover.object.clone());
             }
@@ -53,6 +54,9 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
                 forecast.analysis.diagnosis.skip(format!("pruning in {}", mover.object), &gap.optional())
             }
             Outlook::Known { lost, is_emptied } => {
+                if auto.is_some() && tree.may_be_rewritten(mover) {
+                    note_unforeseen(mover, forecast);
+                }
                 let mut lost: Vec<ObjectRef> =
                     lost.into_iter().filter(|resource| !is_spared(tree, app, resource)).collect();
                 lost.sort_by_key(|resource| (precedence(resource), resource.clone()));
@@ -71,6 +75,19 @@ pub(super) fn check(tree: &Tree<'_>, forecast: &mut Forecast) {
             Outlook::Broken => {}
         }
     }
+    let may_prune =
+        |child: &&Mover<'_>| child.spec().is_none_or(|spec| spec.auto_sync().is_some_and(|auto| auto.prune));
+    tree.unforeseen.iter().filter(may_prune).for_each(|child| note_unforeseen(child, forecast));
+}
+
+/// Says that silence about a child is no promise, since its parent may give it another path or other values.
+fn note_unforeseen(child: &Mover<'_>, forecast: &mut Forecast) {
+    let Some(parent) = &child.parent else { return };
+    let gap = Gap::unavailable(format_args!(
+        "not previewed for any new path or values from {}, which only Argo CD can render",
+        parent.reference()
+    ));
+    forecast.analysis.diagnosis.skip(format!("pruning in {}", child.object), &gap);
 }
 
 fn outlook(tree: &Tree<'_>, mover: &Mover<'_>, app: &Application) -> Outlook {
@@ -82,6 +99,11 @@ fn outlook(tree: &Tree<'_>, mover: &Mover<'_>, app: &Application) -> Outlook {
     }
     let listings = match read.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>, _>>() {
         Ok(listings) => listings,
+        Err(gap) if mover.gets_other_options && !gap.is_pending() && !gap.is_failure() => {
+            return Outlook::Unknown(Gap::unavailable(
+                "not previewed, since its parent changes its Helm, Kustomize or plugin options",
+            ));
+        }
         Err(gap) => {
             let lost = controller_preview::result(tree, mover, app);
             return lost.map_or(Outlook::Unknown(gap), |lost| Outlook::Known { lost, is_emptied: false });

@@ -2,8 +2,8 @@
 
 use argo_report::Fix;
 
-use super::Forecast;
 use crate::audit::ref_conflict::Conflict;
+use crate::moving::forecast::Forecast;
 use crate::moving::tree::{Tree, is_in_git};
 use crate::new_revision;
 

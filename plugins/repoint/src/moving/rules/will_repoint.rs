@@ -4,10 +4,10 @@ use argo_insight::{Parent, Revert};
 use argo_model::text::{count, list};
 use argo_report::{Code, Finding};
 
-use super::Forecast;
-use crate::audit::quoted;
+use crate::moving::forecast::Forecast;
 use crate::moving::mover::{InGit, Mover, Route};
 use crate::moving::tree::Tree;
+use crate::revision::quoted;
 
 pub(crate) const WILL_REPOINT: Code = Code::info("will-repoint");
 

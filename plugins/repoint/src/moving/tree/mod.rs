@@ -8,13 +8,13 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use argo_insight::{Installs, Parent, installs};
 use argo_model::application::{ManagedResource, Source};
-use argo_model::{Application, ObjectRef, kinds};
+use argo_model::{Application, KindView, ObjectRef, kinds};
 use argo_snapshot::{Gap, Read};
 
 pub(super) use self::reach::{Generated, children};
 use super::generators::{self, Output};
 use super::mover::{Mover, Route};
-use crate::fields::Field;
+use crate::fields::{self, Field};
 use crate::inputs::{Repos, Set};
 use crate::request::{Change, Filter};
 use crate::subject::Subject;
@@ -26,6 +26,8 @@ pub(super) struct Tree<'a> {
     pub(super) filter: &'a Filter,
     /// Parents come before their children.
     pub(super) movers: Vec<Mover<'a>>,
+    /// Children that do not move as far as can be seen, but whose settings only Argo CD can render.
+    pub(super) unforeseen: Vec<Mover<'a>>,
     positions: HashMap<ObjectRef, usize>,
     /// The positions of each mover's children. A cycle is cut where it is first met.
     children: HashMap<ObjectRef, Vec<usize>>,
@@ -47,6 +49,7 @@ impl<'a> Tree<'a> {
             change,
             filter,
             movers: Vec::new(),
+            unforeseen: Vec::new(),
             positions: HashMap::new(),
             children: HashMap::new(),
             generated: Generated::default(),
@@ -59,6 +62,9 @@ impl<'a> Tree<'a> {
         while let Some(mut mover) = queue.pop_front() {
             tree.choose_route(&mut mover);
             if mover.fields.is_empty() && mover.values().is_empty() && !mover.changes(change) {
+                if tree.may_be_rewritten(&mover) {
+                    tree.unforeseen.push(mover);
+                }
                 continue;
             }
             if mover.changes(change) {
@@ -92,6 +98,19 @@ impl<'a> Tree<'a> {
     /// A mover's parent, if that changes too. An Application that declares itself is its own.
     pub(super) fn changing_parent(&self, mover: &Mover<'a>) -> Option<&Mover<'a>> {
         self.get(&mover.parent.as_ref()?.reference()).filter(|parent| parent.changes(self.change))
+    }
+
+    /// The highest of an Application and its ancestors that are on the old revision.
+    pub(super) fn top_on_old(&self, mut top: &'a Application) -> &'a Application {
+        let mut seen = HashSet::from([top.reference()]);
+        while let Ok(Some(Parent::App(parent))) =
+            self.installs.parent_of(self.repos.snapshot, &top.reference(), &top.metadata)
+            && fields::of_application(parent).iter().any(|field| self.is_old(field))
+            && seen.insert(parent.reference())
+        {
+            top = parent;
+        }
+        top
     }
 
     /// The object whose patch sets off a mover's change.

@@ -92,6 +92,7 @@ impl<'a> Tree<'a> {
             shared_ignores: shared_ignores.map_or(&[], Vec::as_slice),
             in_git: InGit::Undeclared,
             generated_sources: None,
+            gets_other_options: false,
             route: Route::Patch,
         })
     }

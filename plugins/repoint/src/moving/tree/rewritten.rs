@@ -1,11 +1,12 @@
-//! What a moving parent changes in a child besides the old revision. Another path or pin can prune just as well.
+//! What a moving parent changes in a child besides the old revision. Another path, pin or value can prune too.
 
 use argo_insight::{Parent, Revert};
 use argo_model::application::Source;
 use argo_snapshot::Read;
 
-use super::{Tree, children};
-use crate::moving::mover::{Mover, Route};
+use super::{Tree, children, is_in_git, yields_manifests};
+use crate::inputs::Contents;
+use crate::moving::mover::{InGit, Mover, Route};
 
 impl<'a> Tree<'a> {
     /// The children of a changing object, as movers with no field to move, if `is_new` says that they are none yet.
@@ -21,6 +22,33 @@ impl<'a> Tree<'a> {
             child.parent.as_ref().is_some_and(|claimed| claimed.reference() == parent.object) && is_new(child)
         });
         Ok(movers)
+    }
+
+    /// Options that cannot be compared count as changed. A set hands on whatever its own template is given.
+    pub(super) fn gets_other_options(&self, mover: &Mover<'a>, parent: &Mover<'a>) -> bool {
+        let InGit::Declared(declared) = mover.in_git else {
+            return parent.subject.set().is_some() && parent.gets_other_options;
+        };
+        let mut versions = mover.subject.app().into_iter().chain(declared.application.as_deref());
+        if mover.subject.app().is_some() && !versions.any(|app| app.spec.effective_sources().iter().any(has_options)) {
+            return false;
+        }
+        let declares_it = |source: &Source| match self.repos.contents(source, &self.change.from) {
+            Ok(Contents::Listed(listing)) => listing.objects.iter().any(|it| std::ptr::eq(it, declared)),
+            _ => false,
+        };
+        let mut sources = parent.sources_after(self.change).into_iter();
+        sources.find(|it| is_in_git(it) && yields_manifests(it) && declares_it(it)).is_some_and(|source| {
+            self.repos.options_differ(&source, declared, &mover.object).unwrap_or_else(|gap| !gap.is_pending())
+        })
+    }
+
+    /// Whether a changing parent may rewrite a child in ways that only Argo CD can work out.
+    pub(in crate::moving) fn may_be_rewritten(&self, mover: &Mover<'a>) -> bool {
+        let Some(parent) = self.changing_parent(mover) else { return false };
+        let takes_options = mover.subject.app().is_some_and(|app| app.spec.effective_sources().iter().any(has_options));
+        matches!(mover.in_git, InGit::Unknown(_))
+            || (parent.subject.set().is_some() && parent.regenerates(self.change) && takes_options)
     }
 
     /// An Application's sources as its changing set will render them, where the template alone decides that.
@@ -47,4 +75,8 @@ impl<'a> Tree<'a> {
         }
         Some(sources)
     }
+}
+
+fn has_options(source: &Source) -> bool {
+    source.helm.is_some() || source.kustomize.is_some() || source.plugin.is_some() || source.directory.is_some()
 }

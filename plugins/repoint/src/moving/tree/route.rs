@@ -45,6 +45,7 @@ impl<'a> Tree<'a> {
         }
         if matches!(mover.route, Route::Follows(_)) {
             mover.generated_sources = self.generated_sources(mover);
+            mover.gets_other_options = self.gets_other_options(mover, parent);
         }
         let mut written = mover.generated_sources.iter().flatten().zip(mover.subject.fields());
         if written.any(|(source, field)| mover.fields.contains(&field) && source.target_revision == field.revision) {

@@ -1,0 +1,45 @@
+//! What the rules of a move foresee, and the plan is made from.
+
+use std::collections::{HashMap, HashSet};
+
+use argo_cli::Analysis;
+use argo_model::ObjectRef;
+use argo_report::{Diagnosis, Finding, Fix};
+
+/// How many items a finding lists in words. `related` and the plan have them all.
+const MOST_ITEMS: usize = 20;
+
+#[derive(Default)]
+pub(super) struct Forecast {
+    pub(super) analysis: Analysis,
+    /// What may be deleted, by the object whose patch sets that off.
+    pub(super) at_stake: HashMap<ObjectRef, Vec<String>>,
+    /// The Applications that prune by themselves, and whose new manifests only the controller can render.
+    pub(super) unpreviewed: Vec<ObjectRef>,
+    /// The objects that would not stay moved, or not arrive.
+    pub(super) contested: HashSet<ObjectRef>,
+    /// The Applications that their sets would delete.
+    pub(super) deleted: HashSet<ObjectRef>,
+}
+
+impl Forecast {
+    pub(super) fn new(diagnosis: Diagnosis) -> Self {
+        Self { analysis: diagnosis.into(), ..Self::default() }
+    }
+
+    pub(super) fn report(&mut self, finding: Finding) {
+        self.analysis.diagnosis.push(finding);
+    }
+
+    pub(super) fn refuse(&mut self, reason: String) {
+        self.analysis.plan.refuse(Fix::new(reason));
+    }
+}
+
+/// The first few facts, and a count of the rest.
+pub(super) fn at_most(facts: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut facts = facts.into_iter();
+    let mut shown: Vec<String> = facts.by_ref().take(MOST_ITEMS).collect();
+    shown.extend(Some(facts.count()).filter(|&more| more > 0).map(|more| format!("And {more} more.")));
+    shown
+}
