@@ -64,7 +64,7 @@ fn a_pending_revision_blocks_helm() {
     let labels = json!({"owner": "helm", "name": "cd", "version": "2", "status": "pending-upgrade"});
     let record = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "sh.helm.release.v1.cd.v2", "namespace": "argocd", "labels": labels}});
     assert_eq!(
-        sound().by_helm().with(record).report_of("--upgrade").findings(),
+        sound().by_helm().with(record).report().findings(),
         ["helm-release-unfinished Secret/sh.helm.release.v1.cd.v2"]
     );
 }

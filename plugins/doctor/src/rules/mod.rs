@@ -4,6 +4,7 @@ mod cached_error;
 mod component_down;
 mod duplicate_container;
 mod helm_drift;
+mod helm_state;
 mod init_target;
 mod mixed_methods;
 mod plugin_config;
@@ -42,13 +43,13 @@ const RULES: &[Rule<Check>] = &[
     Rule { name: "plugin commands", check: plugin_output::check },
     Rule { name: "cached errors", check: cached_error::check },
     Rule { name: "Pods that wait for Secrets", check: secrets::check },
+    Rule { name: "the Helm release's state", check: helm_state::check },
     Rule { name: "drift from the Helm record", check: helm_drift::check },
     Rule { name: "versions", check: version_skew::check },
 ];
 
 /// Added by `--upgrade`.
 const BEFORE_UPGRADE: &[Rule<Check>] = &[
-    Rule { name: "the Helm release's state", check: readiness::release },
     Rule { name: "Tiller's labels", check: readiness::tiller },
     Rule { name: "running syncs", check: readiness::syncs },
     Rule { name: "pending deletions", check: readiness::deletions },

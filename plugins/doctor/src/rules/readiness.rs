@@ -1,7 +1,7 @@
 //! What would spoil an upgrade, though it does no harm until then.
 
 use argo_model::application::Phase;
-use argo_model::text::{self, shell_quote};
+use argo_model::text;
 use argo_model::{AppProject, Application, Kind, KindView, Object, ObjectRef, Timestamp, View, kinds};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt, Scope};
@@ -10,29 +10,9 @@ use crate::exam::{Exam, argocds};
 use crate::found::Found;
 use crate::{advice, method};
 
-const RELEASE_UNFINISHED: Code = Code::warning("helm-release-unfinished");
 const TILLER: Code = Code::warning("tiller-ownership");
 const SYNC_RUNNING: Code = Code::warning("sync-running");
 const DELETION_PENDING: Code = Code::warning("deletion-pending");
-
-pub(super) fn release(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
-    let Some(release) = exam.method.release() else { return Ok(()) };
-    let revisions = release.revisions(exam.snapshot)?;
-    let Some(last) = revisions.last().filter(|last| !last.is_deployed()) else { return Ok(()) };
-    let effect =
-        if last.status.starts_with("pending") { "Helm will refuse to upgrade it" } else { "it may be half applied" };
-    let summary =
-        format!("Revision {} of the Helm release {} is {}, so {effect}.", last.number, release.name, last.status);
-    let fix = Fix::new(
-        "Find out why. Never uninstall the release to clear this: that deletes argocd-secret and every setting.",
-    )
-    .command(advice::helm(
-        exam,
-        &format!("history {} -n {}", shell_quote(release.name), shell_quote(release.namespace)),
-    ));
-    found.push(Finding::new(RELEASE_UNFINISHED, last.record.clone(), summary).fix(fix));
-    Ok(())
-}
 
 pub(super) fn tiller(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
     // Each of these stops Helm just as a workload would, and they are the ones that relabelling by hand misses.
