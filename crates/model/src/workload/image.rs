@@ -20,6 +20,12 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// The repository without its registry.
+    pub fn path(&self) -> &'a str {
+        let after_registry = self.repository.split_once('/').filter(|(host, _)| host.contains(['.', ':']));
+        after_registry.map_or(self.repository, |(_, path)| path)
+    }
+
     /// The last part of the repository, which a mirror usually keeps.
     pub fn name(&self) -> &'a str {
         self.repository.rsplit_once('/').map_or(self.repository, |(_, name)| name)
@@ -38,15 +44,17 @@ mod tests {
 
         #[test]
         fn neither_a_port_nor_a_digest_is_taken_for_a_tag(
-            place in r"(a\.test(:5000)?/)?([a-c]{1,3}/){0,2}",
+            registry in r"(a\.test(:5000)?/)?",
+            place in "([a-c]{1,3}/){0,2}",
             name in "[a-c-]{1,5}",
             tag in prop::option::of("[v0-9.-]{1,6}"),
             digest in "(@sha256:[0-9a-f]{4})?",
         ) {
-            let repository = format!("{place}{name}");
+            let repository = format!("{registry}{place}{name}");
             let reference = format!("{repository}{}{digest}", tag.as_ref().map(|tag| format!(":{tag}")).unwrap_or_default());
             let image = Image::parse(&reference);
             prop_assert_eq!(image, Image { repository: &repository, tag: tag.as_deref() });
+            prop_assert_eq!(image.path(), format!("{place}{name}"));
             prop_assert_eq!(image.name(), name);
         }
     }

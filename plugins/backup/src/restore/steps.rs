@@ -44,8 +44,8 @@ pub(crate) fn plan(comparison: &Comparison, pruning: &Pruning<'_>, is_encrypted:
     }
     if comparison.absent().any(|entry| Stage::of(entry) == Stage::Settings) {
         plan.note(
-            "There is no argocd-cm, so Argo CD does not seem to be installed. Install it first: an install made \
-             afterwards may overwrite these settings, and Helm may refuse them.",
+            "There is no argocd-cm, so Argo CD does not seem to be installed. If so, install it first: an install \
+             made afterwards may overwrite these settings, and Helm may refuse them.",
         );
     } else if entries.iter().any(|entry| Stage::of(entry) == Stage::Parameters) {
         plan.note("Argo CD reads argocd-cmd-params-cm only as it starts, so restart its components afterwards.");

@@ -1,6 +1,7 @@
 //! Guesses who serves a finalizer, which Kubernetes records nowhere.
 
 use argo_model::kinds;
+use argo_model::workload::Image;
 use argo_snapshot::{Cause, Gap, Read, Scope};
 
 use crate::node::Node;
@@ -123,15 +124,9 @@ fn names(finalizer: &str, group: &str, manager: Option<&str>) -> Vec<String> {
 
 /// Whether a name stands, as whole words, in a workload's name or in the repository of one of its images.
 fn bears(workload: &Operator, name: &str) -> bool {
-    let images = workload.spec.template.spec.containers.iter().map(|container| repository(&container.image));
+    let images = workload.spec.template.spec.containers.iter().map(|container| Image::parse(&container.image).path());
     let padded = |text: &str| format!("-{}-", text.replace(['/', '_', '.'], "-"));
     images.chain([workload.metadata.name.as_str()]).any(|text| padded(text).contains(&padded(name)))
-}
-
-/// An image without its registry, tag and digest.
-fn repository(image: &str) -> &str {
-    let path = image.split_once('/').filter(|(host, _)| host.contains(['.', ':'])).map_or(image, |(_, path)| path);
-    path.split([':', '@']).next().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -143,11 +138,5 @@ mod tests {
         assert_eq!(names("db.acme.io/x", "acme.io", Some("DB-Operator")), ["db-operator"]);
         assert_eq!(names("finalizers.acme.io/x", "sql.acme.io", Some("manager")), ["acme", "sql"]);
         assert_eq!(names("cleanup", "", Some("kubectl-patch")), ["cleanup"]);
-    }
-
-    #[test]
-    fn a_registry_is_not_part_of_an_images_name() {
-        assert_eq!(repository("registry.example.com:5000/acme/operator:v1@sha256:0"), "acme/operator");
-        assert_eq!(repository("acme/operator"), "acme/operator");
     }
 }
