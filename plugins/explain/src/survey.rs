@@ -146,10 +146,17 @@ fn footer(
             ("App".to_owned(), format!("{}: {}{compared}", app.reference().qualified_name(), status(app)))
         }
         _ => {
-            let counts = [(synced, "Synced"), (out_of_sync, "OutOfSync"), (unknown, "Unknown"), (degraded, "Degraded")];
+            let uncompared = apps.len() - synced - out_of_sync - unknown;
+            let counts = [
+                (synced, "Synced"),
+                (out_of_sync, "OutOfSync"),
+                (unknown, "Unknown"),
+                (uncompared, "never compared"),
+                (degraded, "Degraded"),
+            ];
             let counts =
                 counts.iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}"));
-            ("Apps".to_owned(), format!("{}: {}", apps.len(), list(counts, 4)))
+            ("Apps".to_owned(), format!("{}: {}", apps.len(), list(counts, 5)))
         }
     };
     let used = routes.iter().map(|(route, number)| {
