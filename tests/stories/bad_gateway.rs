@@ -85,7 +85,7 @@ fn mend_the_gateway(lab: &Lab) {
     let report = report(lab, "kubectl argo-ingress", &["tls-to-plaintext Ingress/argocd-server"]);
     SUITE.on(lab, "kubectl argo-ingress --trace argocd.example.com").run().assert_says("BREAKS visitors get 502.");
 
-    lab.run("sh", ["-c", &command(&report, "tls-to-plaintext")]);
+    lab.run("sh", ["-c", &report.fix_for("tls-to-plaintext")]);
     await_that("Traefik to answer 200", || status(lab) == "200");
 }
 
@@ -96,15 +96,18 @@ fn mend_the_plugin(lab: &Lab) {
         json!({"waiting": {"reason": "CreateContainerConfigError", "message": "secret \"db\" not found"}}),
     );
 
+    lab.await_app("shop", "be Degraded", |app| app["status"]["health"]["status"] == "Degraded");
+    let degraded = report(lab, "kubectl argo-explain shop", &["health-degraded Pod/web"]);
+    assert_eq!(degraded.fix_for("health-degraded"), "kubectl argo-doctor");
     let explained = report(lab, "kubectl argo-explain shop-secrets", &["render-failed Application/shop-secrets"]);
     let cascade = ["plugin-sidecar-missing Deployment/argocd-repo-server", "secret-missing Secret/db"];
-    let examined = report(lab, &command(&explained, "render-failed"), &cascade);
+    let examined = report(lab, &explained.fix_for("render-failed"), &cascade);
     let victims = ["Application/shop-secrets", "ConfigMap/sops", "Pod/web", "Secret/db"];
     assert_eq!(examined.related("plugin-sidecar-missing"), victims);
 
     release(lab, examined.finding("plugin-sidecar-missing")["fixes"][0]["snippet"].as_str().unwrap());
     lab.start_sidecar("sops", PLUGIN);
-    lab.run("sh", ["-c", &command(&examined, "plugin-sidecar-missing")]);
+    lab.run("sh", ["-c", &examined.fix_for("plugin-sidecar-missing")]);
     lab.await_synced("shop-secrets");
     assert!(lab.exists("shop", "secret/db"));
     set_pod_state(lab, json!({"running": {}}));
@@ -169,12 +172,4 @@ fn report(lab: &Lab, command: &str, findings: &[&str]) -> Output {
         Some(SUITE.on(lab, command).json()).filter(is_expected)
     });
     found.assert_exit(1).assert_never_says(PASSWORD)
-}
-
-/// The first command that a finding suggests.
-#[track_caller]
-fn command(report: &Output, code: &str) -> String {
-    let finding = report.finding(code);
-    let mut commands = finding["fixes"].as_array().unwrap().iter().filter_map(|fix| fix["command"].as_str());
-    commands.find(|command| !command.is_empty()).unwrap().to_owned()
 }

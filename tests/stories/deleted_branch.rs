@@ -1,6 +1,6 @@
 //! A three-level app-of-apps goes Unknown after its branch is deleted. Once repointed, its database stays OutOfSync.
 
-use argo_testkit::{Lab, Output, Repo, await_that};
+use argo_testkit::{Lab, Repo, await_that};
 use serde_json::{Value, json};
 
 use crate::SUITE;
@@ -19,18 +19,18 @@ fn the_suggested_commands_bring_the_tree_back_and_recreate_nothing() {
 
     let survey = SUITE.on(lab, "kubectl argo-explain").json().assert_exit(1);
     assert_eq!(survey.findings(), ["revision-missing Application/root"]);
-    let the_move = SUITE.on(lab, suggestion(&survey, "revision-missing")).args("--yes");
+    let the_move = SUITE.on(lab, survey.fix_for("revision-missing")).args("--yes");
 
     // The branch was merged, so the files on main still name it.
     let refused = the_move.json().assert_exit(1);
     assert_eq!(lab.app("root")["spec"]["source"]["targetRevision"], "release-2");
-    SUITE.on(lab, suggestion(&refused, "old-revision-in-git")).args("--yes").in_dir(repo.dir()).run().assert_exit(0);
+    SUITE.on(lab, refused.fix_for("old-revision-in-git")).args("--yes").in_dir(repo.dir()).run().assert_exit(0);
     repo.push("main");
 
     let next = "kubectl argo-explain argocd/shop-db";
     the_move.run().assert_exit(0).assert_says("4 Applications compared on it").assert_says(next);
     let database = SUITE.on(lab, next).json().assert_exit(1);
-    SUITE.on(lab, suggestion(&database, "schema-default")).args("--yes").run().assert_says("shop-db is now Synced");
+    SUITE.on(lab, database.fix_for("schema-default")).args("--yes").run().assert_says("shop-db is now Synced");
 
     for app in APPS {
         lab.refresh(app);
@@ -40,19 +40,6 @@ fn the_suggested_commands_bring_the_tree_back_and_recreate_nothing() {
     }
     SUITE.on(lab, "kubectl argo-explain --tree").run().assert_exit(0).assert_says("All 4 apps are Synced");
     assert_eq!(uids(), before);
-}
-
-/// The first command that a finding suggests.
-fn suggestion(report: &Output, code: &str) -> String {
-    let finding = report.finding(code);
-    finding["fixes"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter_map(|fix| fix["command"].as_str())
-        .find(|command| !command.is_empty())
-        .unwrap()
-        .to_owned()
 }
 
 /// Deploys the tree from `release-2`, then merges and deletes that branch.

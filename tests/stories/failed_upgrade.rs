@@ -1,7 +1,7 @@
 //! A stray Application will not delete. Then an upgrade goes wrong, and Argo CD is removed and restored.
 
 use argo_testkit::{Installer, Lab, Operator, Output};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::SUITE;
 
@@ -96,22 +96,22 @@ fn free_the_stray(lab: &Lab) {
     lab.delete("shop", "application/web");
     let strays = report(lab, "kubectl argo-strays").assert_exit(1);
     assert_eq!(strays.findings(), ["no-owner Application/web", "shadow-copy Application/web"]);
-    let stuck = report(lab, &suggested(&strays, "argo-unstick")).assert_exit(1);
+    let stuck = report(lab, &strays.suggested("argo-unstick")).assert_exit(1);
     assert_eq!(stuck.findings(), ["namespace-not-watched Application/web"]);
-    report(lab, &suggested(&stuck, "--yes")).assert_exit(0);
+    report(lab, &stuck.suggested("--yes")).assert_exit(0);
     assert!(!lab.exists("shop", "application/web") && lab.exists("argocd", "application/web"));
 }
 
 /// Backs up and adopts. Returns the backup's name.
 fn prepare_the_upgrade(lab: &Lab) -> String {
     let doctor = report(lab, "kubectl argo-doctor --upgrade").assert_exit(1);
-    let create = suggested(&doctor, " create ");
+    let create = doctor.suggested(" create ");
     report(lab, &create).assert_exit(0);
-    report(lab, &suggested(&doctor, " verify ")).assert_exit(0);
+    report(lab, &doctor.suggested(" verify ")).assert_exit(0);
 
-    let preview = report(lab, doctor.finding("tiller-ownership")["fixes"][0]["command"].as_str().unwrap());
+    let preview = report(lab, &doctor.fix_for("tiller-ownership"));
     assert_eq!(preview.findings(), ["helm-ownership-missing ClusterRole/argocd-application-controller"]);
-    let adopt = SUITE.on(lab, suggested(&preview, "--yes")).run().assert_exit(0);
+    let adopt = SUITE.on(lab, preview.suggested("--yes")).run().assert_exit(0);
     adopt.assert_says("create before-helm.backup").assert_says("helm template argocd CHART -n argocd |");
     create.split(' ').find(|word| word.ends_with(".backup")).unwrap().to_owned()
 }
@@ -124,7 +124,7 @@ fn botch_the_upgrade(lab: &Lab, operator: &mut Operator<'_>) {
         .assert_says("updates to statefulset spec");
     let failed =
         report(lab, "kubectl argo-adopt --release argocd -n argocd").assert_says("`helm uninstall` would now delete");
-    let check = suggested(&failed, "helm template").replace("CHART", chart);
+    let check = failed.suggested("helm template").replace("CHART", chart);
     operator
         .run(&format!("{check}  # exits 1"))
         .assert_says("The chart's selector adds app.kubernetes.io/instance=argocd.");
@@ -142,27 +142,12 @@ fn remove_what_is_left(lab: &Lab, operator: &mut Operator<'_>, backup: &str) {
     });
 
     let blocked = report(lab, &restore).assert_exit(1);
-    let stuck = report(lab, &suggested(&blocked, "argo-unstick")).assert_says("Deployment shop/web");
+    let stuck = report(lab, &blocked.suggested("argo-unstick")).assert_says("Deployment shop/web");
     assert_eq!(stuck.findings(), ["controller-absent Application/web"]);
-    report(lab, &suggested(&stuck, "--allow orphan --yes")).assert_exit(0);
+    report(lab, &stuck.suggested("--allow orphan --yes")).assert_exit(0);
     assert!(!lab.exists("", "namespace/argocd"));
 }
 
 fn report(lab: &Lab, command: &str) -> Output {
     SUITE.on(lab, command).in_dir(lab.dir()).json().assert_never_says("hunter")
-}
-
-/// The first command in a JSON report that holds the fragment.
-#[track_caller]
-fn suggested(report: &Output, fragment: &str) -> String {
-    fn find<'a>(value: &'a Value, fragment: &str) -> Option<&'a str> {
-        let own = value["command"].as_str().filter(|command| command.contains(fragment));
-        let mut parts =
-            value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|map| map.values()));
-        own.or_else(|| parts.find_map(|part| find(part, fragment)))
-    }
-    let Some(command) = find(&report.json(), fragment).map(str::to_owned) else {
-        panic!("expected a command with {fragment:?} from {report}")
-    };
-    command
 }

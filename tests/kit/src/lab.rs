@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -96,6 +96,30 @@ impl Lab {
     /// A variable of the lab's environment, such as `LAB_GIT` or `ARGOCD_VERSION`.
     pub fn var(&self, name: &str) -> &str {
         self.env.get(name).unwrap_or_else(|| panic!("the lab sets no {name}"))
+    }
+
+    /// Whether the lab's Argo CD is older than this major and minor version.
+    pub fn predates(&self, release: [u32; 2]) -> bool {
+        let numbers = self.var("ARGOCD_VERSION").split('.').map(|number| number.parse::<u32>().expect("a version"));
+        numbers.take(2).lt(release)
+    }
+
+    /// Whether the lab's Argo CD lacks a feature that came with this release, so that a test of it has to end.
+    /// It then says so, past the test harness, which would hide the output of a test that passes.
+    pub fn lacks(&self, feature: &str, release: [u32; 2]) -> bool {
+        let is_lacking = self.predates(release);
+        if is_lacking {
+            let (thread, version) = (std::thread::current(), self.var("ARGOCD_VERSION"));
+            let test = thread.name().unwrap_or_default();
+            writeln!(std::io::stderr(), "NOT RUN {test}: Argo CD {version} has no {feature}").expect("standard error");
+        }
+        is_lacking
+    }
+
+    /// Installs one more program from conda-forge, given as `PACKAGE=VERSION`, and returns its folder.
+    #[track_caller]
+    pub fn tool(&self, package: &str) -> PathBuf {
+        self.run(SCRIPT, ["tool", package]).trim().into()
     }
 
     /// The lab's folder. It goes with the lab, so tests may keep files in it.

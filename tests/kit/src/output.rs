@@ -114,6 +114,24 @@ impl Output {
         related
     }
 
+    /// The first command that the first finding with this code suggests.
+    #[track_caller]
+    pub fn fix_for(&self, code: &str) -> String {
+        let Some(command) = first_command(&self.finding(code), "").map(str::to_owned) else {
+            panic!("expected a command for {code} from {self}")
+        };
+        command
+    }
+
+    /// The first command anywhere in a JSON report that holds this text.
+    #[track_caller]
+    pub fn suggested(&self, fragment: &str) -> String {
+        let Some(command) = first_command(&self.json(), fragment).map(str::to_owned) else {
+            panic!("expected a command with {fragment:?} from {self}")
+        };
+        command
+    }
+
     /// The journal that a JSON report names. Without a lab, the file lasts as long as this output.
     #[track_caller]
     pub fn journal(&self) -> String {
@@ -136,6 +154,12 @@ pub(crate) fn describe(command: &Command) -> String {
 
 pub(crate) fn unwrapped(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn first_command<'a>(value: &'a Value, fragment: &str) -> Option<&'a str> {
+    let own = value["command"].as_str().filter(|command| !command.is_empty() && command.contains(fragment));
+    let mut parts = items(value).chain(value.as_object().into_iter().flat_map(|fields| fields.values()));
+    own.or_else(|| parts.find_map(|part| first_command(part, fragment)))
 }
 
 fn kind_and_name(object: &Value) -> String {

@@ -2,11 +2,11 @@
 
 use argo_model::application::{HealthStatus, ManagedResource};
 use argo_model::text::shell_quote;
-use argo_model::{KindView, kinds};
+use argo_model::{KindView, ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
-use super::wording::{inspect, tidy};
+use super::wording::{in_destination, inspect, tidy};
 use crate::case::{Case, command};
 use crate::cause::Cause;
 use crate::cluster::health::can_be_degraded;
@@ -51,11 +51,6 @@ fn examine(case: &Case<'_>, entry: &ManagedResource) -> Read<Option<Cause>> {
     };
     let recorded = entry.health.as_ref().map(|health| &health.message);
     let Some(trouble) = live.and_then(|live| live.trouble.as_ref()).or(recorded) else { return Ok(None) };
-    let fix = if object.is(&kinds::APPLICATION) {
-        Fix::new("Explain that app.").command(command("explain", &object, ""))
-    } else {
-        inspect(case, &object)
-    };
     let finding = Finding::new(
         HEALTH_DEGRADED,
         object.clone(),
@@ -63,6 +58,23 @@ fn examine(case: &Case<'_>, entry: &ManagedResource) -> Read<Option<Cause>> {
     )
     .likely_if(recorded.is_none() && !crate::cluster::is_built_in(object.group()))
     .facts((!trouble.is_empty()).then(|| format!("It reports {}.", tidy(trouble).trim_end_matches('.'))))
-    .fix(fix);
+    .fixes(next_steps(case, &object, trouble));
     Ok(Some(finding.into()))
+}
+
+fn next_steps(case: &Case<'_>, object: &ObjectRef, trouble: &str) -> Vec<Fix> {
+    let doctor = |summary: &str| Fix::new(summary).command("kubectl argo-doctor");
+    // A container that was never created has no log.
+    let never_ran = ["CreateContainer", "ImagePull"].iter().any(|reason| trouble.contains(reason));
+    if object.is(&kinds::APPLICATION) {
+        vec![Fix::new("Explain that app.").command(command("explain", object, ""))]
+    } else if never_ran && trouble.to_lowercase().contains("secret") {
+        vec![doctor("Find what should make that Secret, and why it has not.")]
+    } else if never_ran {
+        vec![in_destination(case, "Look at its events", "describe", object)]
+    } else if trouble.contains("ProgressDeadlineExceeded") {
+        vec![inspect(case, object), doctor("If its Pods wait for a Secret, find what should make it.")]
+    } else {
+        vec![inspect(case, object)]
+    }
 }
