@@ -47,7 +47,9 @@ fn each_revision_is_resolved_as_argo_cd_resolves_it() {
     });
     lab.apply(json!({"apiVersion": "v1", "kind": "List", "items": apps.collect::<Vec<_>>()}));
     sound.iter().chain(&others).for_each(|(name, _)| drop(lab.await_synced(&format!("audit-{name}"))));
-    dead.iter().for_each(|(name, _)| drop(lab.await_sync_status(&format!("audit-{name}"), "Unknown")));
+    for (name, _) in dead {
+        lab.await_app(&format!("audit-{name}"), "be compared", |app| app["status"]["sync"]["status"].is_string());
+    }
     repo.delete_branch("merged");
 
     let trace = lab.dir().join("audit-git-trace");
@@ -61,6 +63,8 @@ fn each_revision_is_resolved_as_argo_cd_resolves_it() {
         "revision-missing Application/audit-unnoticed",
     ];
     assert_eq!(report.findings(), expected);
+    let takes_versions_for_ranges = lab.app("audit-no-v")["status"]["sync"]["status"] == "Synced";
+    assert_eq!(report.says("only early releases of Argo CD 2.12 take it for `v1.2.3`"), takes_versions_for_ranges);
     report
         .assert_says("--from 1.2.3 --to v1.2.3")
         .assert_says("--from merged --to main")

@@ -1,15 +1,18 @@
 //! A revision that Argo CD cannot resolve, whether or not it has noticed.
 
+use argo_insight::installs;
 use argo_model::application::SyncStatus;
 use argo_model::failure::{Failure, Message};
 use argo_model::text::list;
-use argo_report::{Code, Diagnosis, Finding, Fix};
+use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::Gap;
 
 use super::tracked::{Audit, Tracked, User};
 use crate::fields::Store;
 use crate::git::url;
-use crate::revision::{Refs, Resolution, is_full_commit, is_version_or_range, looks_like_commit, or_head, quoted};
+use crate::revision::{
+    Refs, Resolution, is_full_commit, is_version_or_range, looks_like_commit, or_head, quoted, short_name,
+};
 
 pub(crate) const REVISION_MISSING: Code = Code::error("revision-missing");
 
@@ -64,6 +67,13 @@ fn finding(audit: &Audit<'_>, tracked: &Tracked<'_>, refs: Option<&Refs>) -> Opt
         .map(|user| user.subject.meta().name.as_str())
         .collect();
     unaware.dedup();
+    if let Some(tag) = refs.and_then(|refs| tag_taken_for_it(audit, tracked, refs)) {
+        let summary =
+            format!("{revision} is no ref of {repo}, and only early releases of Argo CD 2.12 take it for {tag}.");
+        let finding = Finding::new(REVISION_MISSING, tracked.objects().next()?, summary).severity(Severity::Warning);
+        let fact = "It last resolved to that tag's commit. On any later Argo CD its apps go Unknown.";
+        return Some(tracked.with_users(finding).evidence(fact).fixes(fixes(audit, tracked, refs)));
+    }
     let unnoticed = (!unaware.is_empty()).then(|| {
         format!("Argo CD has not noticed yet for {}, which will go Unknown within minutes.", list(unaware, 3))
     });
@@ -75,6 +85,18 @@ fn finding(audit: &Audit<'_>, tracked: &Tracked<'_>, refs: Option<&Refs>) -> Opt
             .facts(is_hex.then(|| "No ref has this name, so Argo CD takes it for a commit.".to_owned()))
             .fixes(fixes(audit, tracked, refs)),
     )
+}
+
+/// The tag that spells a plain version in another way, if Argo CD has resolved every use of that version to it.
+fn tag_taken_for_it(audit: &Audit<'_>, tracked: &Tracked<'_>, refs: &Refs) -> Option<String> {
+    let as_range = refs.resolve(&format!("={}", tracked.revision));
+    let tag = as_range.tip().filter(|tag| tracked.users.iter().all(|user| last_compared(user) == Some(&tag.commit)))?;
+    let is_early = match installs(audit.repos.snapshot).ok()?.likeliest().release() {
+        Some(release) => release <= (2, 12),
+        // A deleted release branch such as `1.2` looks just the same, but no branch is named for one patch.
+        None => tracked.revision.matches('.').count() == 2,
+    };
+    is_early.then(|| quoted(short_name(&tag.name)))
 }
 
 fn fixes(audit: &Audit<'_>, tracked: &Tracked<'_>, refs: Option<&Refs>) -> Vec<Fix> {
