@@ -1,7 +1,5 @@
 //! A namespace with a small chart of its own.
 
-use std::path::PathBuf;
-
 use argo_testkit::{Lab, Output, Run};
 use serde_json::Value;
 
@@ -57,8 +55,8 @@ impl Site {
 
     /// The same by Helm 4.
     pub(crate) fn upgrade_4(&self, flags: &str) -> Output {
-        let folder = self.lab.run("tests/lab/lab", "tool kubernetes-helm=4.2.0");
-        self.upgrade_by(&PathBuf::from(folder.trim()).join("helm").display().to_string(), self.name, flags)
+        let helm = self.lab.tool("kubernetes-helm=4.2.0").join("helm");
+        self.upgrade_by(&helm.display().to_string(), self.name, flags)
     }
 
     pub(crate) fn get(&self, kind: &str) -> Value {

@@ -18,7 +18,7 @@ const BEYOND_UPSTREAM: [&str; 6] = [
 /// The usual state. Before 2.13, upstream neither exported nor imported an app of another namespace.
 fn furnished() -> Site {
     let site = Site::furnished();
-    if site.var("ARGOCD_VERSION").starts_with("2.12") {
+    if site.predates([2, 13]) {
         site.delete("team-shop", "application/cart");
     }
     site

@@ -150,6 +150,9 @@ fn an_absent_revision_is_head_and_its_creator_is_named() {
 
 #[test]
 fn only_the_input_of_the_hydrator_moves() {
+    if Lab::shared().lacks("hydrator", [2, 14]) {
+        return;
+    }
     let lab = Lab::shared();
     let repo = lab.repo("hydrator");
     repo.put("dry/README", "No manifests.").push("main");

@@ -25,7 +25,7 @@ fn a_remote_workload_is_handed_over_through_the_users_own_context() {
         json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings", "namespace": "default"}});
     let repo = lab.repo("remote");
     repo.put("app/settings.yaml", &settings).push("main");
-    if lab.var("ARGOCD_VERSION").starts_with("2.") {
+    if lab.predates([3, 0]) {
         settings["metadata"]["labels"] = json!({"app.kubernetes.io/instance": "team-a_remote"});
     } else {
         settings["metadata"]["annotations"] =

@@ -53,7 +53,11 @@ impl Shell {
     pub(crate) fn run(&self, line: impl Args) -> Output {
         let words = line.words();
         let path = format!("{}/.local/bin:{}:{}", self.home().display(), self.folder.display(), self.lab.var("PATH"));
-        let mut command = Command::new(&words[0]);
+        // argocd runs plugins from 3.1 on, whatever the version of the server.
+        let needs_newer_client = words[0] == "argocd" && self.lab.predates([3, 1]);
+        let program =
+            if needs_newer_client { self.lab.tool("argocd-cli=3.1.9").join("argocd") } else { words[0].clone().into() };
+        let mut command = Command::new(program);
         command.args(&words[1..]).current_dir(self.home()).env_clear();
         command.env("HOME", self.home()).env("PATH", path).env("KUBECONFIG", self.lab.kubeconfig());
         Output::of(command.env("KREW_NO_UPGRADE_CHECK", "1"), "")

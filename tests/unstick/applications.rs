@@ -147,6 +147,9 @@ fn an_app_on_a_dead_cluster_is_released_and_the_cluster_stays_registered() {
 
 #[test]
 fn a_deletion_that_awaits_approval_needs_allow_delete() {
+    if Lab::shared().lacks("Delete=confirm", [2, 14]) {
+        return;
+    }
     let scene = Scene::new(Lab::shared(), "unconfirmed");
     scene.deploy(
         &[config_map("precious", json!({"argocd.argoproj.io/sync-options": "Delete=confirm"})), early()],
@@ -196,6 +199,9 @@ fn a_resource_that_a_policy_protects_stays_and_the_rest_goes() {
 
 #[test]
 fn a_hook_that_cannot_be_created_is_skipped() {
+    if Lab::shared().lacks("PreDelete hook", [3, 3]) {
+        return;
+    }
     let scene = Scene::new(Lab::shared(), "hook-error");
     scene.create_app(&[early(), hook("drain", "PreDelete")], json!({"syncPolicy": null}));
     scene.await_finalizer("pre-delete-finalizer");
@@ -236,6 +242,9 @@ fn a_hook_whose_branch_is_gone_runs_from_the_last_commit() {
 
 #[test]
 fn a_hook_is_given_up_on_only_when_it_is_not_running() {
+    if Lab::shared().lacks("PreDelete hook", [3, 3]) {
+        return;
+    }
     let scene = Scene::new(Lab::shared(), "hook-hangs");
     let mut job = hook("deregister", "PreDelete");
     scene.deploy(&[early(), job.clone()], json!({}));

@@ -71,6 +71,9 @@ fn a_running_operator_is_left_to_finish() {
 
 #[test]
 fn an_abandoned_hook_no_longer_holds_its_namespace() {
+    if Lab::shared().lacks("hook finalizer", [3, 0]) {
+        return;
+    }
     let scene = Scene::new(Lab::shared(), "abandoned");
     scene.repo.put("app/early.json", early()).put("app/migrate.json", hook("migrate", "PreSync")).push("main");
     scene.lab.apply(scene.repo.app(scene.name, "app", json!({})));
