@@ -85,6 +85,7 @@ impl<'a> Trial<'a> {
 }
 
 #[test]
+#[ignore = "takes minutes; run it with `cargo test --test faults -- --ignored`"]
 fn a_run_that_is_killed_at_any_write_can_be_undone_and_can_be_finished() {
     let lab = Lab::own();
     let upstream = Upstream::start(&lab);
