@@ -124,7 +124,14 @@ fn behind_dead_webhooks<'a>(lab: &'a Lab, name: &'static str) -> Scene<'a> {
             "rules": [{"apiGroups": [format!("{name}.example.com")], "apiVersions": ["v1"], "resources": ["databases"], "operations": [operation]}],
         })
     };
+    let only_for = |selector: &str| {
+        let mut dead = webhook(&format!("bystander-{}", selector.to_lowercase()), "bystander", "UPDATE");
+        dead[selector] = json!({"matchLabels": {"team": "another"}});
+        dead
+    };
     let validating = [
+        only_for("objectSelector"),
+        only_for("namespaceSelector"),
         webhook("validating", "uninstalled", "UPDATE"),
         webhook("gone", "also-uninstalled", "UPDATE"),
         webhook("idle", "scaled-down", "UPDATE"),
@@ -170,6 +177,7 @@ fn dead_webhooks_are_set_aside_for_the_one_patch_and_put_back() {
         .assert_finds("namespace/webhooks", &expected)
         .assert_says("Service default/also-uninstalled would fail next")
         .assert_says("Service default/scaled-down would fail next")
+        .assert_never_says("bystander")
         .assert_never_says("healthy");
     scene.free_allowing("namespace/webhooks", "skip-cleanup").assert_never_says("To undo");
     assert!(!scene.lab.exists("", "namespace/webhooks"));

@@ -65,11 +65,17 @@ impl Webhook {
         self.rules.iter().any(|rule| rule.covers(kind))
     }
 
-    /// Whether it is asked when the object is applied. CEL `matchConditions` are taken to pass.
-    pub fn intercepts(&self, admission: &Admission<'_>) -> bool {
-        self.rules.iter().any(|rule| rule.covers(admission.kind) && lists(&rule.operations, &["CREATE", "UPDATE"]))
+    /// Whether it may be asked about some write to this object. CEL `matchConditions` are taken to pass.
+    pub fn selects(&self, admission: &Admission<'_>) -> bool {
+        self.covers(admission.kind)
             && self.object_selector.matches(admission.labels)
             && admission.namespace_labels.is_none_or(|labels| self.namespace_selector.matches(labels))
+    }
+
+    /// Whether it is asked when the object is applied.
+    pub fn intercepts(&self, admission: &Admission<'_>) -> bool {
+        let on_apply = |rule: &Rule| rule.covers(admission.kind) && lists(&rule.operations, &["CREATE", "UPDATE"]);
+        self.selects(admission) && self.rules.iter().any(on_apply)
     }
 }
 

@@ -122,7 +122,7 @@ fn try_step(case: &Case<'_>, step: &Step, diagnosis: &mut Diagnosis) -> Result<O
             target.reference()
         )),
         Some(Admission::WebhookDown { webhook, message }) => diagnosis
-            .attempt(format!("The webhook {webhook}"), Outage::find(cluster, &target.kind, webhook, message))
+            .attempt(format!("The webhook {webhook}"), Outage::find(cluster, target, webhook, message))
             .map(Some)
             .ok_or_else(|| format!("A webhook is in the way, and cannot be set aside: {message}")),
     }

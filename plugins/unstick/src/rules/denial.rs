@@ -32,7 +32,9 @@ pub(super) fn among(
         let (message, is_certain) = match verdict.if_readable()? {
             Some(Admission::Denied(message)) => (message.as_str(), true),
             Some(Admission::WebhookDown { webhook, message }) => {
-                causes.push(Outage::find(object.cluster, &object.kind, webhook, message)?.blocking_deletion_of(object));
+                causes.push(
+                    Outage::find(object.cluster, &object.target(), webhook, message)?.blocking_deletion_of(object),
+                );
                 continue;
             }
             // The controller's rights are not the user's, so a dry run that passes cannot clear a refusal by RBAC.

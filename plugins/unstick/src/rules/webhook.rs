@@ -1,8 +1,8 @@
 //! An admission webhook that does not answer, and so refuses every write that it is asked about.
 
 use argo_cluster::Propagation;
-use argo_model::webhook::{ServiceName, Webhook};
-use argo_model::{Kind, kinds, text};
+use argo_model::webhook::{self, ServiceName, Webhook};
+use argo_model::{Kind, Object, kinds, text};
 use argo_plan::{Action, Step, Target, Undo};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Gap, Read, ReadExt, Scope, Snapshot};
@@ -32,10 +32,15 @@ pub(crate) fn is_configuration(kind: &Kind) -> bool {
 }
 
 impl Outage {
-    /// Finds the webhook that a refused write to a kind names.
-    pub(crate) fn find(cluster: Snapshot<'_>, written: &Kind, name: &str, message: &str) -> Read<Self> {
-        let configurations = configurations(cluster, &Scope::all())?;
-        let blocks = |webhook: &Webhook| webhook.failure_policy != "Ignore" && webhook.covers(written);
+    /// Finds the webhook that a refused write to an object names.
+    pub(crate) fn find(cluster: Snapshot<'_>, written: &Target, name: &str, message: &str) -> Read<Self> {
+        let (configurations, admission) = (configurations(cluster, &Scope::all()), admission(cluster, written));
+        let (configurations, admission, written) = (configurations?, admission?, &written.kind);
+        let is_asked = |webhook: &Webhook| match &admission {
+            Some(admission) if webhook.name != name => webhook.selects(admission),
+            _ => webhook.covers(written),
+        };
+        let blocks = |webhook: &Webhook| webhook.failure_policy != "Ignore" && is_asked(webhook);
         let blocking = || {
             let all = configurations
                 .iter()
@@ -116,7 +121,7 @@ impl Outage {
 pub(crate) fn freezing(node: &Node<'_>) -> Read<Option<Cause>> {
     match probe::dry_run(node.cluster, &node.target(), Attempt::Update).if_readable()? {
         Some(Admission::WebhookDown { webhook, message }) => {
-            Ok(Some(Outage::find(node.cluster, &node.kind, webhook, message)?.blocking_release_of(node)))
+            Ok(Some(Outage::find(node.cluster, &node.target(), webhook, message)?.blocking_release_of(node)))
         }
         _ => Ok(None),
     }
@@ -145,6 +150,17 @@ fn configurations<'a>(cluster: Snapshot<'a>, scope: &Scope) -> Read<Vec<(Target,
         all.extend(listed?.iter().map(|one| (Target::existing(&kind, &one.metadata).at(cluster.context()), one)));
     }
     Ok(all)
+}
+
+/// What webhooks select an object by, if it can be read.
+fn admission<'a>(cluster: Snapshot<'a>, object: &'a Target) -> Read<Option<webhook::Admission<'a>>> {
+    let labels = |kind: &Kind, namespace: &str, name: &str| -> Read<_> {
+        Ok(cluster.get_as::<Object>(kind, namespace, name).if_readable()?.flatten().map(|it| &it.metadata.labels))
+    };
+    let namespace = if object.kind == kinds::NAMESPACE { &object.name } else { &object.namespace };
+    let (own, namespace_labels) =
+        (labels(&object.kind, &object.namespace, &object.name), labels(&kinds::NAMESPACE, "", namespace)?);
+    Ok(own?.map(|labels| webhook::Admission { kind: &object.kind, labels, namespace_labels }))
 }
 
 /// Those of some Services that are known to have nothing behind them, each once.
