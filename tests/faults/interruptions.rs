@@ -12,6 +12,8 @@ use crate::leaks::assert_no_secret;
 use crate::proxy::{Fault, Upstream, is_write};
 use crate::{SUITE, for_each, rights};
 
+const MOST_WRITES: usize = 20;
+
 /// One staging of a change.
 struct Trial<'a> {
     lab: &'a Lab,
@@ -85,13 +87,13 @@ impl<'a> Trial<'a> {
 }
 
 #[test]
-#[ignore = "takes minutes; run it with `cargo test --test faults -- --ignored`"]
 fn a_run_that_is_killed_at_any_write_can_be_undone_and_can_be_finished() {
     let lab = Lab::own();
     let upstream = Upstream::start(&lab);
     for_each(CHANGES, |change| {
         let kubeconfig = rights::user(&lab, change.name, None, &["diagnose-all", change.role]);
         for fatal in 0.. {
+            assert!(fatal < MOST_WRITES, "the plan of {} grows with each staging", change.name);
             let (trial, when) = (Trial::stage(&lab, change, &fatal.to_string()), format!("killed at write {fatal}"));
             if !trial.kill_at(&upstream, fatal) {
                 assert!(fatal > 0, "{} wrote nothing", trial.command);
