@@ -3,6 +3,7 @@
 pub mod json;
 pub mod sarif;
 pub mod text;
+pub mod tree;
 
 mod catalogue;
 mod diagnosis;

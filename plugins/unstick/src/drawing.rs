@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use argo_model::text;
-use argo_report::{Line, Tone};
+use argo_report::{Line, Tone, tree};
 
 use crate::graph::Graph;
 
@@ -24,35 +24,28 @@ pub(crate) fn chains(
     ends: &HashMap<usize, &str>,
     tone: Tone,
 ) -> Vec<Line> {
-    let (mut lines, mut drawn) = (Vec::new(), BTreeSet::new());
-    let mut stack = branches(&graph.tops(victims), "", ["", ""]);
-    while let Some((entry, branch)) = stack.pop() {
+    let mut drawn = BTreeSet::new();
+    tree::rooted(entries(&graph.tops(victims)), |entry| {
         let position = match entry {
             Entry::Vertex(position) => position,
             Entry::Others(more) => {
-                lines.push(Line::new(Tone::Faint, format!("{branch}and {}", text::count(more, "other"))));
-                continue;
+                return (Line::new(Tone::Faint, format!("and {}", text::count(more, "other"))), Vec::new());
             }
         };
         let vertex = graph.vertex(position);
         if !drawn.insert(position) {
-            lines.push(Line::new(Tone::Faint, format!("{branch}{} (above)", vertex.node)));
-            continue;
+            return (Line::new(Tone::Faint, format!("{} (above)", vertex.node)), Vec::new());
         }
-        lines.push(match ends.get(&position) {
-            Some(label) => Line::new(tone, format!("{branch}{}: {label}", vertex.node)),
-            None => format!("{branch}{}, deleting for {}, waits for", vertex.node, vertex.node.age_in_words()).into(),
-        });
+        let line = match ends.get(&position) {
+            Some(label) => Line::new(tone, format!("{}: {label}", vertex.node)),
+            None => format!("{}, deleting for {}, waits for", vertex.node, vertex.node.age_in_words()).into(),
+        };
         let next: Vec<_> = vertex.waits_for.iter().copied().filter(|next| victims.contains(next)).collect();
-        stack.extend(branches(&next, &branch.replace("├─", "│ ").replace("└─", "  "), ["├─ ", "└─ "]));
-    }
-    lines
+        (line, entries(&next))
+    })
 }
 
-/// Some siblings, last first, each with the branch that leads to it.
-fn branches(siblings: &[usize], rails: &str, [fork, end]: [&str; 2]) -> Vec<(Entry, String)> {
+fn entries(siblings: &[usize]) -> Vec<Entry> {
     let others = siblings.len().checked_sub(MOST_BRANCHES).filter(|&more| more > 0).map(Entry::Others);
-    let entries = siblings.iter().take(MOST_BRANCHES).copied().map(Entry::Vertex).chain(others);
-    let last_first = entries.rev().enumerate();
-    last_first.map(|(from_end, entry)| (entry, format!("{rails}{}", if from_end == 0 { end } else { fork }))).collect()
+    siblings.iter().take(MOST_BRANCHES).copied().map(Entry::Vertex).chain(others).collect()
 }

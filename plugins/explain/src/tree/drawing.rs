@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use argo_model::ObjectRef;
 use argo_model::application::{HealthStatus, SyncStatus};
 use argo_model::text::count;
-use argo_report::{Line, Tone};
+use argo_report::{Line, Tone, tree};
 use serde::Serialize;
 
 use super::family::{Family, Member, Node};
@@ -17,8 +17,6 @@ use crate::survey::status;
 const MOST_UNFOLDED: usize = 30;
 /// How many siblings with the same faults such a tree names.
 const MOST_ALIKE: usize = 3;
-/// Deeper levels are drawn at this indentation.
-const DEEPEST: usize = 20;
 
 type Faults = HashMap<ObjectRef, Vec<&'static str>>;
 
@@ -85,36 +83,20 @@ pub(super) fn draw<'f>(family: &'f Family<'_>, faults: &'f Faults, home: &str) -
     } else {
         rows(&forest.roots)
     };
-    let mut waiting: Vec<_> = top.into_iter().rev().map(|row| (row, String::new(), String::new())).collect();
-    let mut lines = Vec::new();
-    while let Some((row, branch, rails)) = waiting.pop() {
-        let name = match row {
-            Row::Node(name) => name,
-            Row::Healthy { apps } => {
-                lines.push(Line::new(Tone::Faint, format!("{branch}({} with no fault)", count(apps, "app"))));
-                continue;
-            }
-            Row::Alike { apps, codes } => {
-                lines.push(Line::new(
-                    Tone::Bad,
-                    format!("{branch}({})  <- {}", count(apps, "more app"), codes.join(", ")),
-                ));
-                continue;
-            }
-        };
-        let Some(node) = family.nodes.get(name) else { continue };
-        let origin = if roots.contains(name) { origin(family, name, node) } else { String::new() };
-        let (tone, mark) = faults
-            .get(name)
-            .map_or((Tone::Plain, String::new()), |codes| (Tone::Bad, format!("  <- {}", codes.join(", "))));
-        lines.push(Line::new(tone, format!("{branch}{}{origin}{mark}", label(name, node.member, home))));
-
-        let rails: String = rails.chars().take(DEEPEST * 3).collect();
-        for (position, row) in rows(forest.children_of(name)).into_iter().rev().enumerate() {
-            let (fork, rail) = if position == 0 { ("└─ ", "   ") } else { ("├─ ", "│  ") };
-            waiting.push((row, format!("{rails}{fork}"), format!("{rails}{rail}")));
+    let lines = tree::rooted(top, |row| match row {
+        Row::Healthy { apps } => {
+            (Line::new(Tone::Faint, format!("({} with no fault)", count(apps, "app"))), Vec::new())
         }
-    }
+        Row::Alike { apps, codes } => (marked(format!("({})", count(apps, "more app")), codes), Vec::new()),
+        Row::Node(name) => {
+            let text = family.nodes.get(name).map(|node| {
+                let origin = if roots.contains(name) { origin(family, name, node) } else { String::new() };
+                label(name, node.member, home) + &origin
+            });
+            let codes = faults.get(name).map(Vec::as_slice).unwrap_or_default();
+            (marked(text.unwrap_or_default(), codes), rows(forest.children_of(name)))
+        }
+    });
     let entry = |(name, node): (&'f ObjectRef, &'f Node<'_>)| Entry {
         object: name,
         parent: node.parent.as_ref(),
@@ -150,6 +132,10 @@ fn folded<'f>(siblings: &[&'f ObjectRef], branches: &HashMap<&ObjectRef, Branch>
         many => rows.push(Row::Healthy { apps: many.iter().map(|name| branch(name).apps).sum() }),
     }
     rows
+}
+
+fn marked(text: String, codes: &[&str]) -> Line {
+    if codes.is_empty() { text.into() } else { Line::new(Tone::Bad, format!("{text}  <- {}", codes.join(", "))) }
 }
 
 fn label(name: &ObjectRef, member: Member<'_>, home: &str) -> String {
