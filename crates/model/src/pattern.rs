@@ -159,7 +159,6 @@ fn take_run(mut reached: Vec<bool>, text: &[char], separator: Option<char>) -> V
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -230,8 +229,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
         #[test]
         fn globs_agree_with_their_regular_expressions(
             (glob, regex) in glob_and_regex(),

@@ -75,7 +75,6 @@ fn scale(suffix: &str) -> Option<(i128, i32)> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
@@ -106,8 +105,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn rescaling_keeps_the_amount(amount in 0..u64::from(u32::MAX)) {
             let same = |left: String, right: String| Quantity::same(&json!(left), &json!(right));

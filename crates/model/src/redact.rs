@@ -186,7 +186,6 @@ impl fmt::Display for Redacted {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -203,8 +202,6 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
         #[test]
         fn no_surroundings_let_a_secret_through(
             parts in prop::collection::vec(("[a-z:,.()é\n ]{0,12}", prop::sample::select(HOLDERS)), 1..4),

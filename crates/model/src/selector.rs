@@ -121,14 +121,11 @@ impl LabelSelector {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
         #[test]
         fn both_forms_select_the_same(
             terms in prop::collection::vec(("[ab]", 0..4_usize, prop::collection::vec("[xyz]", 1..3)), 1..3),

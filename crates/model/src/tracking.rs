@@ -182,7 +182,6 @@ impl fmt::Display for TrackingId<'_> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::{Value, from_value, json};
 
     use super::*;
@@ -196,8 +195,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
         #[test]
         fn an_id_that_parses_is_written_back_unchanged(text in "([aé_]{0,2}[:/]){3,6}a?") {
             prop_assert!(TrackingId::parse(&text).is_none_or(|id| id.to_string() == text));

@@ -31,7 +31,6 @@ impl<'a> Release<'a> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -42,8 +41,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn a_rebuild_is_the_same_release_and_a_candidate_an_earlier_one(
             number in r"v?[0-9]\.[1-9]?[0-9]\.[0-9]",

@@ -49,7 +49,6 @@ impl fmt::Display for Request {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -72,8 +71,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn a_request_reads_back_as_it_is_shown_and_never_shows_a_secret(
             text in r"(https?://)?(u:hunter2@)?[abA]{1,2}(\.test)?\.?(:(80|443|8443))?(/[aé. ]{0,2}){0,2}([?#]hunter2)?",

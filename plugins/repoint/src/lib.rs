@@ -173,10 +173,3 @@ fn new_revision(text: &str) -> Result<String, &'static str> {
     }
     Ok(text.to_owned())
 }
-
-/// Property tests try the same cases on every run.
-#[cfg(test)]
-fn seeded(cases: u32) -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }
-}

@@ -126,8 +126,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn a_filled_template_matches_its_own_text_and_no_longer_one(before in "[a*?\\[\\]},\\\\é]{0,5}", value in "[a*?{}\\[\\]é]{0,5}") {
             let parameters = Parameters::from([("name".to_owned(), value.clone())]);

@@ -21,7 +21,6 @@ mod tests {
     use std::time::Instant;
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -40,8 +39,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
         #[test]
         fn units_add_up(hours in 0..100_u64, minutes in 0..100_u64, seconds in 0..100_u64, millis in 0..2000_u64) {
             let expected = Duration::from_secs(hours * 3600 + minutes * 60 + seconds) + Duration::from_millis(millis);

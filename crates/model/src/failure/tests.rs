@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::Failure::*;
 use super::parse::CACHED;
@@ -89,8 +88,6 @@ fn frames_give_the_source_and_are_left_out_of_the_detail() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
     #[test]
     fn spliced_messages_yield_a_part_of_themselves(
         (first, _) in prop::sample::select(LOADING),

@@ -35,13 +35,10 @@ impl<'a> Image<'a> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn neither_a_port_nor_a_digest_is_taken_for_a_tag(
             registry in r"(a\.test(:5000)?/)?",

@@ -70,12 +70,7 @@ impl Damage {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 128,
-        rng_seed: prop::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(128))]
 
     #[test]
     fn any_text_survives(format in format(), text in "(\\PC|[\n\r\t\0\u{7f}\u{85}\u{2028}\u{feff} ]|---|# extra \\{){0,12}") {

@@ -62,13 +62,10 @@ fn parse_chart(label: &str) -> Option<Chart> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn a_chart_label_is_cut_where_its_version_starts(
             name in "[a-cv]{1,3}(-[a-cv]{1,3}){0,2}",

@@ -161,7 +161,6 @@ fn doubled(quantity: &str) -> Option<String> {
 mod tests {
     use argo_model::quantity::Quantity;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     #[test]
     fn a_quantity_doubles_in_its_own_unit() {
@@ -170,8 +169,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn a_doubled_quantity_is_worth_twice_as_much(thousandths in 1..10_000_000_u32, unit in "(m|k|Mi|Gi|e3)?") {
             let written = |thousandths: u32| format!("{}.{:03}{unit}", thousandths / 1000, thousandths % 1000);

@@ -73,13 +73,10 @@ fn collect_citations(settings: &Value, names: &mut BTreeSet<String>) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn only_the_name_of_a_cited_secret_is_kept(name in "[a-c][a-c0-9.-]{0,5}", literal in "[a-c:é]{0,4}") {
             let settings = serde_json::json!({"a": [{"b": format!("${name}:key")}], "c": literal, "d": "$key"});

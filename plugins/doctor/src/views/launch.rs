@@ -101,13 +101,10 @@ fn flag_value(words: &[String], flag: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn the_server_and_its_folder_are_found_however_it_is_started(
             wrapper in "(tini -- |env A=hunter2 )?",

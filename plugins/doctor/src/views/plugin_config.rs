@@ -146,7 +146,6 @@ fn repeated_keys(text: &str) -> Vec<RepeatedKey> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -182,8 +181,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn text_without_a_kind_is_always_at_fault(text in r"([a-c:\-\[\]{},&*?<'é ]|: |\n|\n  ){0,40}") {
             prop_assert!(!PluginConfig::parse(&text).faults.is_empty());

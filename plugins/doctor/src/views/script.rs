@@ -97,7 +97,6 @@ fn split(script: &str) -> Vec<Vec<String>> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -147,8 +146,6 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn a_script_is_cut_into_the_commands_that_it_was_joined_from(
             written in prop::collection::vec(prop::collection::vec(r#"[aé ;&|'"\\$#]{1,4}"#, 1..4), 1..4),

@@ -44,8 +44,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn parts_add_up_in_any_order(parts in prop::collection::vec((0..500_i64, 0..3_usize), 1..5)) {
             let units = [("s", 1), ("m", 60), ("h", 3600)];

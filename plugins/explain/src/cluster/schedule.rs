@@ -138,8 +138,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn a_stepped_range_means_the_same_as_its_list(first in 0..30_u8, last in 30..60_u8, step in 1..70_usize) {
             let list: Vec<String> = (first..=last).step_by(step).map(|minute| minute.to_string()).collect();

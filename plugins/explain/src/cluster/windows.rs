@@ -249,7 +249,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(128))]
+        #![proptest_config(ProptestConfig::with_cases(128))]
 
         #[test]
         fn the_next_change_is_the_first_that_asking_again_and_again_would_show(

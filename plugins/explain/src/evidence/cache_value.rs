@@ -59,7 +59,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(128))]
+        #![proptest_config(ProptestConfig::with_cases(128))]
 
         #[test]
         fn a_cut_value_is_read_whole_or_not_at_all(names in prop::collection::vec(".{0,8}", 0..4), is_zipped: bool, cut in 0..200_usize) {

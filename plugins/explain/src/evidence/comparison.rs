@@ -133,8 +133,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn a_list_selector_never_hides_the_field(key in "[a-z]{1,5}", selector in "[a-z0-9=,.\"é]{0,12}") {
             let manifest = json!({"spec": {"ports": [{&key: 1}]}});

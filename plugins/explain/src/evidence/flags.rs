@@ -121,8 +121,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn an_address_keeps_its_host_and_port(host in "[a-z][a-z0-9.-]{0,12}", port: u16) {
             prop_assert_eq!(format!("{host}:{port}").parse(), Ok(Address { host, port: Some(port) }));

@@ -212,8 +212,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn documents_differ_exactly_when_a_leaf_does(wanted in documents(), live in documents()) {
             let leaves = differing(&wanted, &live);

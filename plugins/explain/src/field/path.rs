@@ -156,8 +156,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn a_path_and_its_pointer_find_the_same_value_after_a_capture(steps in prop::collection::vec(any_step(), 0..5)) {
             let object = steps.iter().rev().fold(json!("found"), |inner, step| match step {

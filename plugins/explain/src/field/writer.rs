@@ -156,8 +156,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn a_selector_means_only_the_item_that_it_was_made_from(name in ".{0,6}", other in ".{0,6}") {
             let selector = format!("k:{}", json!({"name": name}));

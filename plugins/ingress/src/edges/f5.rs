@@ -174,13 +174,10 @@ fn rewrite_target<'t>(rewrites: &'t str, service: &str) -> Option<&'t str> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn each_service_gets_its_own_rewrite(
             targets in prop::collection::btree_map("[ab-]{1,2}", "/[aé=/]{0,3}", 0..4),

@@ -77,7 +77,6 @@ pub(crate) fn comma_separated(text: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -90,8 +89,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn a_flag_keeps_its_value_however_it_is_spelt(
             written in prop::collection::btree_map("[a-c][a-c.-]{0,3}", ("--?", "[= ]", "[a-cé:][a-c=,/-]{0,3}"), 1..5),

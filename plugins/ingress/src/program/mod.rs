@@ -62,7 +62,6 @@ pub(crate) fn routing_arguments(container: &Container, namespace: &str) -> Vec<S
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -77,8 +76,6 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn the_routing_arguments_hold_no_secret_and_survive_a_capture(
             image in prop::sample::select(&["traefik:v3", "a.test:5000/nginx-ingress", "a.test/mirror"][..]),

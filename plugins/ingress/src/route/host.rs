@@ -94,7 +94,6 @@ impl fmt::Display for Host {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -120,8 +119,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn a_host_reads_back_as_it_is_shown(text in r"(\*\.)?[abAB]{1,2}(\.[ab]){0,2}\.?") {
             let host = Host::parse(&text);

@@ -105,7 +105,6 @@ impl fmt::Display for PathMatch {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -133,9 +132,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-        })]
+        #![proptest_config(ProptestConfig::with_cases(4000))]
 
         #[test]
         fn a_cover_takes_whatever_the_covered_takes(wide in any_match(), narrow in any_match(), rest in "[a/]{0,2}") {

@@ -72,7 +72,6 @@ impl Change {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -98,8 +97,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn an_nginx_target_is_its_text_with_the_groups_filled_in(target in r"([a1é{}/]|\$[12]){0,5}") {
             let rewritten = Change::nginx("/(x)/(y)".to_owned(), &target).apply("/x/y");

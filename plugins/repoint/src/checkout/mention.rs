@@ -119,8 +119,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn each_occurrence_is_the_name_on_the_line_given(text in "(old|[-a.:\\\\n\n é]){0,16}") {
             for (offset, line) in occurrences(&text, "old") {

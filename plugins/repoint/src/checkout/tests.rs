@@ -148,8 +148,6 @@ fn fill(file: &str, revision: &str, value: &str, look_alike: &str) -> String {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(256))]
-
     #[test]
     fn only_the_intended_values_change(
         file in any_file(),

@@ -81,8 +81,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn a_path_and_its_pointer_find_the_same_value(steps in prop::collection::vec(any_step(), 0..5)) {
             let found = Value::from("found");

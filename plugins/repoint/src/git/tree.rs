@@ -106,8 +106,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn a_batch_gives_back_each_file_and_a_cut_one_never_a_part(files in prop::collection::vec("[a1 \n]{0,8}".prop_map(String::into_bytes), 0..4), cut in 0..80_usize) {
             let batch: Vec<u8> = files.iter().flat_map(|file| [format!("1 blob {}\n", file.len()).as_bytes(), file, b"\n"].concat()).collect();

@@ -97,8 +97,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn every_transport_names_the_same_repository(host in "[a-z]{1,5}\\.example", path in "[a-z]{1,5}/[A-Z-]{1,5}", port: u16) {
             for url in [format!("git@{host}:{path}.git"), format!("ssh://git@{host}:{port}/{path}"), format!("https://{host}/{path}/")] {

@@ -178,7 +178,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(512))]
+        #![proptest_config(ProptestConfig::with_cases(512))]
 
         #[test]
         fn a_range_only_picks_a_tag_that_is_a_version(text in "[-0-2vx*.,|<>=~^! é+]{0,12}") {

@@ -181,8 +181,6 @@ pub(super) mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn a_full_name_finds_its_own_ref_among_any_others(names in prop::collection::btree_set("refs/(heads|tags)/[a1.x/é]{1,4}", 1..6)) {
             let tips: Vec<(&str, char)> = names.iter().map(String::as_str).zip('1'..).collect();

@@ -86,8 +86,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
-
         #[test]
         fn versions_sort_by_their_numbers_however_they_are_spelt(one: [u8; 3], other: [u8; 3], prefix in "v?", build in "(\\+[a-z1-9]{1,4})?") {
             let parse = |[major, minor, patch]: [u8; 3], prefix: &str, suffix: &str| Version::parse(&format!("{prefix}{major}.{minor}.{patch}{suffix}")).unwrap();

@@ -42,7 +42,6 @@ fn parse(message: &str) -> Option<(&str, Option<&str>)> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::parse;
 
@@ -55,8 +54,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn the_names_are_read_out_of_the_kubelets_words(secret in "[a-c][a-c0-9.-]{0,6}", key in "[A-Ca-c_.-]{1,6}") {
             let absent = format!("secret \"{secret}\" not found");

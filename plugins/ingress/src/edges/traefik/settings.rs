@@ -156,13 +156,10 @@ fn version_of(image: &str) -> Option<(u32, u32)> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
         #[test]
         fn the_version_is_read_from_the_tag_alone(
             start in r"(10\.0\.0\.1:5000/)?traefik:v?",
