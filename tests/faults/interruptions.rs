@@ -6,10 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use argo_testkit::{Lab, Run};
+use serde_json::json;
 
 use crate::changes::{CHANGES, Change};
 use crate::leaks::assert_no_secret;
 use crate::proxy::{Fault, Upstream, is_write};
+use crate::site::config_map;
 use crate::{SUITE, for_each, rights};
 
 const MOST_WRITES: usize = 20;
@@ -116,4 +118,22 @@ fn a_run_that_is_killed_at_any_write_can_be_undone_and_can_be_finished() {
         trial.assert_done("with every reply lost");
         trial.undo("with every reply lost");
     });
+    a_sync_whose_reply_is_lost_runs_once(&lab, &upstream);
+}
+
+/// The reply is held until the sync has ended, by when the controller has cleared the request for it.
+fn a_sync_whose_reply_is_lost_runs_once(lab: &Lab, upstream: &Upstream) {
+    let repo = lab.repo("once");
+    repo.put("app/settings.json", config_map("settings")).push("main");
+    lab.apply(repo.app("once", "app", json!({"spec": {"syncPolicy": {"automated": null}}})));
+    lab.await_sync_status("once", "OutOfSync");
+    let mut wait = lab.command("kubectl");
+    wait.args(["wait", "-n", "argocd", "application/once", "--for=jsonpath={.status.sync.status}=Synced"]);
+    let wait = Mutex::new(wait);
+    let proxy = upstream.spoil_with(
+        |request| if is_write(request) { Fault::Interrupt } else { Fault::None },
+        move || assert!(wait.lock().unwrap().output().unwrap().status.success()),
+    );
+    SUITE.on(lab, "explain once --fix --yes").args([&*proxy]).run().assert_exit(0).assert_says("done Sync");
+    assert_eq!(lab.app("once")["status"]["history"].as_array().unwrap().len(), 1);
 }

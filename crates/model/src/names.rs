@@ -11,6 +11,8 @@ pub const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";
 
 /// Asks the controller to compare an Application again; it removes the annotation when it has.
 pub const REFRESH: &str = "argocd.argoproj.io/refresh";
+/// The same, for an ApplicationSet.
+pub const SET_REFRESH: &str = "argocd.argoproj.io/application-set-refresh";
 /// Pauses an Application, or every Application of a cluster.
 pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
 /// Names the Application that owns an object.

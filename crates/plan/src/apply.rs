@@ -11,6 +11,7 @@ use argo_snapshot::{Gap, Source, api_path};
 use serde_json::Value;
 
 use crate::journal::{ClusterIdentity, Record, Reversal};
+use crate::lost_reply::Unanswered;
 use crate::prepare::{Prepared, Reverse, prepare, uid_of};
 use crate::{Action, Journal, Step, Target, TextEdit, Undo, Until, access};
 
@@ -121,11 +122,14 @@ impl<'a> Applier<'a> {
 
     async fn write(&mut self, step: &Step) -> anyhow::Result<Status> {
         let client = self.source.client(step.target.context.as_deref()).await?;
-        // The journal's id of a write whose reply was lost.
-        let (mut attempt, mut unanswered) = (0, None);
+        let (mut attempt, mut unanswered) = (0, None::<Unanswered>);
         loop {
             attempt += 1;
             let live = read(self.source, &step.target).await?;
+            if let Some(write) = unanswered.as_ref().filter(|write| write.has_landed(step, live.as_ref())) {
+                self.landed(step, Some(write.id), None)?;
+                return Ok(Status::Applied);
+            }
             let original = match &step.action {
                 Action::Copy { original, .. } => read(self.source, original).await?,
                 _ => None,
@@ -136,10 +140,13 @@ impl<'a> Applier<'a> {
                 Prepared::Stale(reason) => return Ok(Status::Stale(reason)),
                 Prepared::Unneeded => {
                     let uid = live.filter(|_| is_create).map(|live| uid_of(&live).to_owned());
-                    self.landed(step, unanswered, uid)?;
+                    self.landed(step, unanswered.as_ref().map(|write| write.id), uid)?;
                     return Ok(if unanswered.is_some() { Status::Applied } else { Status::Unneeded });
                 }
             };
+            if let Some(write) = unanswered.take_if(|_| attempt > ATTEMPTS) {
+                return Err(write.error.into());
+            }
             self.identify_cluster(&client, &step.target).await?;
             let id = self.begin(step, reverse)?;
             let is_patch = matches!(write.verb, Verb::JsonPatch(_));
@@ -154,12 +161,14 @@ impl<'a> Applier<'a> {
                 }
                 Err(error) => error,
             };
-            let may_have_happened = error.leaves_outcome_unknown();
-            if may_have_happened {
-                unanswered = Some(id);
-            } else {
-                self.open_journal()?.record(&Record::End { id, applied: false, uid: None, replaces: None })?;
+            if error.leaves_outcome_unknown() {
+                // Even the last attempt is followed by a read, which may find that it has landed.
+                let before = unanswered.map_or(live, |earlier| earlier.before);
+                unanswered = Some(Unanswered { id, before, error });
+                tokio::time::sleep(POLL_INTERVAL * attempt).await;
+                continue;
             }
+            self.open_journal()?.record(&Record::End { id, applied: false, uid: None, replaces: None })?;
             // A failed `test` is a bare 422, so reading again is the only way to tell it from a real refusal.
             let is_race = match error {
                 ApiError::Conflict { .. } => true,
@@ -167,7 +176,7 @@ impl<'a> Applier<'a> {
                 ApiError::Invalid { .. } => is_patch,
                 _ => false,
             };
-            if attempt == ATTEMPTS || !(is_race || may_have_happened) {
+            if attempt == ATTEMPTS || !is_race {
                 return Err(error.into());
             }
             tokio::time::sleep(POLL_INTERVAL * (attempt - 1)).await;

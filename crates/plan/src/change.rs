@@ -71,10 +71,16 @@ impl Change {
         Self::put(path, Value::Null)
     }
 
-    fn path(&self) -> &str {
+    pub(crate) fn path(&self) -> &str {
         match self {
             Self::Replace { path, .. } | Self::Put { path, .. } | Self::Edit { path, .. } => path,
         }
+    }
+
+    /// Whether the object already has the field as this would leave it.
+    pub(crate) fn is_in_effect(&self, object: &Value) -> bool {
+        let current = object.pointer(self.path()).unwrap_or(&Value::Null);
+        self.result(current).as_ref() == Some(current)
     }
 
     /// What the field becomes, or `None` if it is not as the plan saw it.

@@ -6,6 +6,7 @@ mod access;
 mod apply;
 mod change;
 mod journal;
+mod lost_reply;
 mod plan;
 mod prepare;
 mod step;

@@ -14,8 +14,7 @@ use serde_json::{Map, Value};
 use super::StateKind;
 
 /// Requests to a controller, which would be carried out a second time.
-const REQUEST_ANNOTATIONS: [&str; 3] =
-    [names::REFRESH, "argocd.argoproj.io/hydrate", "argocd.argoproj.io/application-set-refresh"];
+const REQUEST_ANNOTATIONS: [&str; 3] = [names::REFRESH, "argocd.argoproj.io/hydrate", names::SET_REFRESH];
 /// What Kubernetes adds during a deletion.
 const DELETION_FINALIZERS: [&str; 2] = ["foregroundDeletion", "orphan"];
 

@@ -10,9 +10,6 @@ use crate::fields::Field;
 use crate::revision::quoted;
 use crate::subject::Subject;
 
-/// Without it a changed generator is resolved from cached refs, and may delete what has only just been merged.
-pub(super) const SET_REFRESH: &str = "argocd.argoproj.io/application-set-refresh";
-
 pub(super) fn of(tree: &Tree<'_>, forecast: &Forecast, to_terminate: &[&Application]) -> Vec<Step> {
     let patched = || tree.changing().filter(|mover| mover.route == Route::Patch);
     let mut steps: Vec<Step> = patched().map(|mover| patch(tree, forecast, mover)).collect();
@@ -49,7 +46,8 @@ fn patch(tree: &Tree<'_>, forecast: &Forecast, mover: &Mover<'_>) -> Step {
     });
     let values = mover.values().iter().filter(|_| change.include_values).map(|(_, change)| change.clone());
     let refresh = match mover.subject {
-        Subject::Set(_) => Some(Change::put(annotation_path(SET_REFRESH), "true")),
+        // Without it a changed generator is resolved from cached refs, and may delete what has only just been merged.
+        Subject::Set(_) => Some(Change::put(annotation_path(names::SET_REFRESH), "true")),
         // The controller's record of what it compared shows neither values nor a dry source.
         Subject::App(app) if mover.moves_values(change) || app.spec.source_hydrator.is_some() => {
             Some(Change::put(annotation_path(names::REFRESH), "normal"))
@@ -72,7 +70,7 @@ fn after_undo(tree: &Tree<'_>, top: &Mover<'_>) -> Vec<Step> {
     let change = tree.change;
     let mut steps = Vec::new();
     if let Subject::Set(set) = top.subject {
-        let refresh = Change::put(annotation_path(SET_REFRESH), "true");
+        let refresh = Change::put(annotation_path(names::SET_REFRESH), "true");
         steps.push(Step::patch(format!("Refresh {}", top.object), Target::of(set), [refresh]).undo(Undo::Nothing));
     }
     for mover in tree.below(top).filter(|mover| mover.changes_only_revisions() && !mover.fields.is_empty()) {

@@ -16,7 +16,6 @@ use serde::Serialize;
 
 use super::controller_preview;
 use super::rules::outdated_finding;
-use super::steps::SET_REFRESH;
 use super::tree::{Generated, children, is_child};
 use crate::request::Change;
 use crate::revision::quoted;
@@ -101,7 +100,7 @@ pub(super) fn watch(snapshot: Snapshot<'_>, change: &Change, applied: &[Step], e
 
 /// Whether Argo CD has done with an object what it is going to do.
 fn is_settled(subject: Subject<'_>, change: &Change, elapsed: Duration) -> bool {
-    let Subject::App(app) = subject else { return subject.meta().annotation(SET_REFRESH).is_none() };
+    let Subject::App(app) = subject else { return subject.meta().annotation(names::SET_REFRESH).is_none() };
     let revisions =
         |sources: &[Source]| sources.iter().map(|source| source.target_revision.clone()).collect::<Vec<_>>();
     let is_compared = app.metadata.annotation(names::REFRESH).is_none()
