@@ -66,6 +66,7 @@ impl<'a> Operator<'a> {
             return;
         }
         if wanted.is_some() {
+            self.act_as_server();
             let parameters = self.lab.get("argocd", "configmap/argocd-cmd-params-cm");
             let namespaces = parameters["data"]["application.namespaces"].as_str().unwrap_or_default();
             self.lab.start(["controller", "--application-namespaces", namespaces]);
@@ -73,5 +74,12 @@ impl<'a> Operator<'a> {
             self.lab.stop("controller");
         }
         self.running = wanted;
+    }
+
+    /// argocd-server gives a fresh install its signing key, without which the controller of 3.1 does not start.
+    fn act_as_server(&self) {
+        if self.lab.get("argocd", "secret/argocd-secret")["data"]["server.secretkey"].is_null() {
+            self.lab.patch("argocd", "secret/argocd-secret", json!({"stringData": {"server.secretkey": "fresh"}}));
+        }
     }
 }
