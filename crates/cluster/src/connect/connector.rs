@@ -3,21 +3,14 @@
 use std::{collections::HashMap, sync::Arc};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use http::{
-    HeaderValue, Request,
-    header::{AUTHORIZATION, USER_AGENT},
-};
-use kube::{
-    client::{Body, ClientBuilder},
-    config::{AuthInfo, Kubeconfig},
-};
+use http::{HeaderValue, header::USER_AGENT};
+use kube::config::{AuthInfo, Kubeconfig};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
-use tower::util::MapRequestLayer;
 
 use super::{
     ConnectError, ConnectionFlags, Environment, RenewableToken, bearer, exec_plugin::ExecPlugin, kubeconfig, proxy,
-    target::Target, tls,
+    stack, target::Target, tls,
 };
 use crate::{Client, api::Transport};
 
@@ -119,7 +112,7 @@ impl Connector {
             config.auth_info = impersonation_only(target.user.clone());
         }
 
-        let kube = assemble(config, token.clone())?;
+        let kube = stack::assemble(config, token.clone())?;
         let transport = Transport::new(kube, target.address().to_owned(), flags.timeout(), token);
         Ok(Client::new(target.context, transport))
     }
@@ -166,28 +159,5 @@ fn impersonation_only(user: AuthInfo) -> AuthInfo {
         impersonate_groups: user.impersonate_groups,
         impersonate_user_extra: user.impersonate_user_extra,
         ..AuthInfo::default()
-    }
-}
-
-fn assemble(config: kube::Config, token: Option<Arc<RenewableToken>>) -> Result<kube::Client, ConnectError> {
-    if let Some(token) = config.auth_info.auth_provider.as_ref().and_then(|provider| provider.config.get("id-token")) {
-        bearer::to_header(token)?;
-    }
-    let authorize = MapRequestLayer::new(move |mut request: Request<Body>| {
-        if let Some(token) = &token {
-            request.headers_mut().insert(AUTHORIZATION, token.header());
-        }
-        request
-    });
-    match ClientBuilder::try_from(config) {
-        Ok(builder) => Ok(builder.with_layer(&authorize).build()),
-        Err(kube::Error::RustlsTls(error)) => Err(tls::explain_setup_failure(&error.to_string())),
-        // kube's own message would quote what the command printed.
-        Err(kube::Error::Auth(kube::client::AuthError::AuthExecRun { cmd, out })) => {
-            Err(ConnectError::PluginFailed { command: cmd, problem: format!("failed ({})", out.status) })
-        }
-        Err(kube::Error::Auth(error)) => Err(ConnectError::Credentials(error.to_string())),
-        Err(kube::Error::InferKubeconfig(error)) => Err(ConnectError::Credentials(error.to_string())),
-        Err(error) => Err(ConnectError::Credentials(error.to_string())),
     }
 }

@@ -9,6 +9,7 @@ mod exec_plugin;
 mod flags;
 mod kubeconfig;
 mod proxy;
+mod stack;
 mod target;
 mod tls;
 
