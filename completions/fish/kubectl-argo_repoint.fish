@@ -1,6 +1,6 @@
 complete -c kubectl-argo_repoint -l from -d 'Move away from this revision, as it is written; HEAD includes an empty one' -r
 complete -c kubectl-argo_repoint -l to -d 'Move to this branch, tag, commit or version range' -r
-complete -c kubectl-argo_repoint -l project -d 'Take only this Argo CD project; repeatable' -r
+complete -c kubectl-argo_repoint -s p -l project -d 'Take only this Argo CD project; repeatable' -r
 complete -c kubectl-argo_repoint -l repo -d 'Take only this repository, however its URL is spelt; repeatable' -r
 complete -c kubectl-argo_repoint -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_repoint -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r

@@ -23,6 +23,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-argo_repoint' -ScriptBl
         'kubectl-argo_repoint' {
             [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Move away from this revision, as it is written; HEAD includes an empty one')
             [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Move to this branch, tag, commit or version range')
+            [CompletionResult]::new('-p', '-p', [CompletionResultType]::ParameterName, 'Take only this Argo CD project; repeatable')
             [CompletionResult]::new('--project', '--project', [CompletionResultType]::ParameterName, 'Take only this Argo CD project; repeatable')
             [CompletionResult]::new('--repo', '--repo', [CompletionResultType]::ParameterName, 'Take only this repository, however its URL is spelt; repeatable')
             [CompletionResult]::new('--git-timeout', '--git-timeout', [CompletionResultType]::ParameterName, 'Give up on a git command after this long')

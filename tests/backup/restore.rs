@@ -92,8 +92,10 @@ fn overwriting_needs_consent_keeps_what_is_newer_and_can_be_reversed() {
     let previous = restored.json()["previousState"][0].as_str().unwrap().to_owned();
     assert_eq!(site.backup(["verify", &previous]).json().assert_exit(0).json()["backup"]["objects"], 3);
 
-    discreet(site.backup(["--undo", &journal, "--allow=delete", "--yes"]).run()).assert_exit(0);
+    let undone = discreet(site.backup(["--undo", &journal, "--allow=delete", "--yes"]).json()).assert_exit(0);
     assert_eq!(site.state(), changed);
+    let redo = site.backup(["--undo", &undone.journal(), "--yes"]).run();
+    redo.assert_exit(1).assert_says("--allow delete").assert_never_says("Undo: ");
     site.backup(["diff", &previous]).run().assert_exit(0);
 
     site.backup("restore backup secret/argocd-redis --allow delete --yes").run().assert_exit(0);
@@ -136,9 +138,14 @@ fn a_name_or_a_project_restores_only_that() {
 
     let project =
         site.backup("restore backup --project shop secret/forge cm/argocd-cmd-params-cm --allow delete --yes");
-    assert_eq!(steps(&project.json().assert_exit(0).json()).len(), 6);
+    let restored = project.json().assert_exit(0);
+    assert_eq!(steps(&restored.json()).len(), 6);
     assert!(site.exists("team-shop", "application/cart") && site.exists("argocd", "secret/shop-repo"));
     assert!(!site.exists("argocd", "secret/sso"));
+
+    site.apply(app("newcomer", "shop", json!({})));
+    let undo = site.backup(["--undo", &restored.journal(), "--dry-run"]).run();
+    undo.assert_says("Application argocd/newcomer is in it, and stops syncing").assert_never_says("cart is in it");
 }
 
 #[test]

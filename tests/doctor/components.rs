@@ -58,6 +58,9 @@ fn a_fix_is_helm_values_where_helm_owns_the_install_and_else_a_patch() {
     let values =
         "repoServer:\n  livenessProbe:\n    timeoutSeconds: 5\n  resources:\n    limits:\n      cpu: \"1000m\"\n";
     assert_eq!(fix(sound().by_helm())["snippet"], values);
+    let name = "  name: cd-argocd-application-controller\n";
+    let split = sound().by_helm().edit(name, &format!("{name}  annotations: {{meta.helm.sh/release-name: core}}\n"));
+    assert!(fix(split)["summary"].as_str().unwrap().contains("the Helm release cd,"));
     assert!(
         fix(sound())["command"]
             .as_str()
@@ -74,6 +77,11 @@ fn a_component_that_does_not_run_gets_no_clean_bill() {
         assert_eq!(saved.report().findings(), [format!("component-down {REPO_SERVER}")]);
     }
     sound().status(json!([waiting("repo-server", "PodInitializing", "")])).report().assert_exit(0);
+    let headless = sound().edit(
+        "  template: {spec: {containers: [{name: server",
+        "  replicas: 0\n  template: {spec: {containers: [{name: server",
+    );
+    assert_eq!(headless.report().assert_exit(0).findings(), ["component-down Deployment/cd-argocd-server"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod leaks;
 mod proxy;
 mod rights;
 mod site;
+mod slips;
 mod wire;
 
 use argo_testkit::Suite;

@@ -67,7 +67,7 @@ fn an_undo_needs_consent_to_prune_what_was_deployed_after_the_move() {
     assert_eq!(revision(lab, "back"), "main");
     // On a dead revision nothing is pruned.
     repo.delete_branch("old");
-    undo.clone().args("--dry-run").run().assert_never_says("--allow delete");
+    undo.clone().args("--dry-run").run().assert_never_says("--allow delete").assert_says("`old` does not exist");
 }
 
 #[test]

@@ -23,6 +23,7 @@ fn a_self_healing_tree_on_a_deleted_branch_reaches_main_by_the_printed_steps() {
     let from_the_leaf = REPOINT.on(lab, "tree-leaf --from old --to main --dry-run").json().finding("parent-reverts");
     assert_eq!(from_the_leaf["fixes"][0]["command"], "kubectl argo-repoint argocd/tree-root --from old --to main");
 
+    REPOINT.on(lab, "tree-root --from odl --to main --yes").run().assert_exit(2).assert_says("did you mean `old`");
     let the_move = REPOINT.on(lab, "tree-root --from old --to main --yes");
     let refused = the_move.json().assert_exit(1).assert_says("root/mid.yaml").assert_says("mid/leaf.yaml");
     assert_eq!(refused.findings(), ["old-revision-in-git Application/tree-mid"]);
@@ -43,7 +44,7 @@ fn a_self_healing_tree_on_a_deleted_branch_reaches_main_by_the_printed_steps() {
     assert_eq!(report["moved"].as_array().unwrap().len(), 3, "{moved}");
     tree.iter().for_each(|app| await_synced_on(lab, app, &commit));
     assert_eq!(uids(), before);
-    the_move.run().assert_exit(0).assert_says("Nothing that was selected is on `old`");
+    the_move.run().assert_exit(0).assert_says("Nothing that was selected is on `old`. In use: `main`.");
 
     REPOINT.on(lab, ["--undo", &moved.journal(), "--yes"]).run().assert_exit(0);
     assert_eq!(tree.map(|app| revision(lab, app)), ["old"; 3]);

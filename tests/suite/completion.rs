@@ -53,11 +53,14 @@ fn live_values() {
     lab.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "tab-held", "finalizers": ["example.com/hold"]}}));
     lab.delete("default", "configmap/tab-held");
     lab.kubectl("create ingress tab -n tab-team --rule tab.example.com/=web:80");
+    lab.kubectl("create deployment old -n tab-team --image example.invalid/old");
+    lab.kubectl("label deployment old -n tab-team heritage=Tiller release=legacy");
 
     for (line, expected) in [
         ("argo-explain tab-", &["tab-stuck", "tab-web", "tab-team/api", ":4"][..]),
         ("argo-explain argocd/tab-w", &["argocd/tab-web", ":4"]),
         ("argo-explain -n tab-team ", &["api", ":4"]),
+        ("argo-adopt -n tab-team --release ", &["legacy", ":4"]),
         ("argo-repoint tab-web tab-s", &["tab-stuck", ":4"]),
         ("argo-repoint --project def", &["default", ":4"]),
         ("argo-doctor --namespace=tab-", &["tab-team", ":4"]),

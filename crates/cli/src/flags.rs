@@ -68,6 +68,12 @@ pub(crate) struct InputFlags {
     pub(crate) capture: Option<PathBuf>,
 }
 
+impl InputFlags {
+    pub(crate) fn reads_stdin(&self) -> bool {
+        self.files.iter().any(|path| path.as_os_str() == "-")
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Report")]
 pub(crate) struct OutputFlags {

@@ -1,6 +1,7 @@
 //! What makes a plugin, and the `main` that runs one.
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
@@ -94,6 +95,9 @@ fn run<P: Plugin>(mut arguments: Vec<OsString>) -> anyhow::Result<Exit> {
     }
     if !P::TAKES_FILES && (!session.paths().is_empty() || session.flags.input.capture.is_some()) {
         bail!("{program} takes neither -f nor --capture; give its file as an argument, as --help shows");
+    }
+    if session.flags.input.reads_stdin() && std::io::stdin().is_terminal() {
+        session.note("Nothing is piped to -f -, so this reads what you paste. End with Ctrl-D.");
     }
     if let [only] = session.paths()
         && !only.is_dir()

@@ -214,6 +214,11 @@ impl Session {
         diagnosis.fixes_mut().for_each(|fix| self.aim(fix));
     }
 
+    /// What introduces a command that repeats this one.
+    pub(crate) fn how_to_apply(&self) -> &'static str {
+        if self.flags.input.reads_stdin() { "To apply the plan, pipe the same input to:" } else { "To apply the plan:" }
+    }
+
     pub(crate) fn aim(&self, fix: &mut Fix) {
         fix.command = fix.command.as_deref().map(|command| self.invocation.aim(command));
     }

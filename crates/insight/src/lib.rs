@@ -15,6 +15,7 @@ mod parent;
 mod permits;
 mod resources;
 mod setting;
+mod slips;
 mod watch;
 
 #[cfg(test)]
@@ -31,4 +32,5 @@ pub use parent::{Parent, Revert, parent_of};
 pub use permits::Permits;
 pub use resources::{LiveResource, LiveResources};
 pub use setting::{Origin, Parameter, Setting, setting, started_at};
+pub use slips::require_namespace;
 pub use watch::{PendingRestart, Watch};

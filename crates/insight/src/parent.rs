@@ -75,7 +75,8 @@ impl<'a> Installs<'a> {
         }
         let mut missing = None;
         for install in self.watching(&meta.namespace).into_iter().chain(self.iter()) {
-            let Some(mark @ (Mark::Owner(_) | Mark::Hint(_))) = install.tracking.mark(object, meta) else { continue };
+            let mark = install.tracking.mark(object, meta).or_else(|| install.tracking.former_mark(object, meta));
+            let Some(mark @ (Mark::Owner(_) | Mark::Hint(_))) = mark else { continue };
             let named = application_of(mark.instance(), &install.home);
             let app = snapshot.get::<Application>(&named.namespace, &named.name).or_empty();
             if matches!(mark, Mark::Owner(_)) {

@@ -210,6 +210,26 @@ fn a_parents_policy_says_when_it_reverts() {
 }
 
 #[test]
+fn a_mark_from_before_a_change_of_method_counts_if_the_parent_lists_the_child() {
+    let by_label = json!({"labels": {"app.kubernetes.io/instance": "root"}});
+    let by_annotation = json!({"annotations": {names::TRACKING_ID: "root:argoproj.io/Application:argocd/child"}});
+    for (method, mark) in [("annotation", by_label), ("label", by_annotation)] {
+        for (listed, expected) in [("child", true), ("another", false)] {
+            let mut child = app("argocd", "child", json!({}), json!({}));
+            child["metadata"].as_object_mut().unwrap().extend(mark.as_object().unwrap().clone());
+            let entry = json!({"group": "argoproj.io", "kind": "Application", "namespace": "argocd", "name": listed});
+            let root = app("argocd", "root", json!({}), json!({"resources": [entry]}));
+            let settings = config_map("argocd", SETTINGS, json!({"application.resourceTrackingMethod": method}));
+            let has_parent = read(&[settings, root, child], |snapshot| {
+                let child = find_app(snapshot, "child")?;
+                Ok(parent_of(snapshot, &child.reference(), &child.metadata)?.is_some())
+            });
+            assert_eq!(has_parent, expected, "{method}, {listed}");
+        }
+    }
+}
+
+#[test]
 fn a_destination_name_leads_to_the_context_given_for_its_server() {
     let secret = json!({"apiVersion": "v1", "kind": "Secret",
         "metadata": {"name": "eu", "namespace": "argocd", "labels": {names::SECRET_TYPE: "cluster"}},

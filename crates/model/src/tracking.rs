@@ -94,6 +94,14 @@ impl Tracking {
         }
     }
 
+    /// A mark of the other method, as a hint. It stays until the next sync after an upgrade or a rollback across 3.0.
+    pub fn former_mark<'a>(&self, object: &ObjectRef, meta: &'a Meta) -> Option<Mark<'a>> {
+        match self.annotation_mark(object, meta).or_else(|| self.label_mark(meta))? {
+            Mark::Owner(instance) | Mark::Hint(instance) => Some(Mark::Hint(instance)),
+            Mark::Copied(_) | Mark::OtherInstall(_) => None,
+        }
+    }
+
     /// The instance name of the Application that surely owns the object.
     pub fn owner<'a>(&self, object: &ObjectRef, meta: &'a Meta) -> Option<&'a str> {
         match self.mark(object, meta)? {

@@ -20,4 +20,4 @@ pub use plan::{Plan, Risk};
 pub use prepare::content_digest;
 pub use step::{Action, Step, Target, Undo, Until};
 pub use text_edit::{Splice, TextEdit};
-pub use undo::{plan_undo, undo_needs_cluster};
+pub use undo::{name_project_users, plan_undo, undo_needs_cluster};

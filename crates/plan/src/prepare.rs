@@ -82,7 +82,7 @@ fn patch(step: &Step, live: &Value, changes: &[Change]) -> Result<Prepared, Stri
     if patch.reverse.is_empty() {
         return Ok(Prepared::Unneeded);
     }
-    let mut reverse = Step::patch(format!("Undo: {}", step.summary), step.target.clone(), patch.reverse);
+    let mut reverse = Step::patch(step.reverse_summary(), step.target.clone(), patch.reverse);
     reverse.private = step.private || patch.reverse_is_private;
     Ok(needed(&step.target, guarded(live, patch.operations), Reverse::Steps(vec![reverse])))
 }

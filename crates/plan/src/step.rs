@@ -311,6 +311,11 @@ impl Step {
         self
     }
 
+    /// What the reverse of a patch or an edit is called. That of an undo has the first step's name again.
+    pub(crate) fn reverse_summary(&self) -> String {
+        self.summary.strip_prefix("Undo: ").map_or_else(|| format!("Undo: {}", self.summary), str::to_owned)
+    }
+
     /// Whether consent to `agreed` is also consent to this step: the same work, with nothing more at stake.
     pub fn is_covered_by(&self, agreed: &Self) -> bool {
         self.is_same_work(agreed)

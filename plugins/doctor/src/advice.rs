@@ -72,7 +72,7 @@ impl Change {
             Method::Helm(release) => (
                 format!(
                     "{what}. Merge this into the values of the Helm release {}, and upgrade it{lists}:",
-                    release.name
+                    method::release_of(component.meta()).unwrap_or(*release).name
                 ),
                 values,
             ),

@@ -26,11 +26,16 @@ pub(crate) struct Subjects<'a> {
 impl<'a> Subjects<'a> {
     pub(crate) fn find(snapshot: Snapshot<'a>, question: &Question) -> Read<Self> {
         // Asked for now so that it arrives along with the apps.
-        let _ = installs_near(snapshot, &[]);
+        if let Ok(installs) = installs_near(snapshot, &[]) {
+            installs.require_named(snapshot)?;
+        }
         match &question.app {
             Some(name) => Self::of(snapshot, vec![find_app(snapshot, name)?]),
             None => {
                 let survey = snapshot.survey::<Application>(&snapshot.hints().scope())?;
+                if survey.items.is_empty() {
+                    argo_insight::require_namespace(snapshot)?;
+                }
                 let fleet = Self { unseen: survey.unseen, ..Self::of(snapshot, survey.items)? };
                 fleet.await_evidence(snapshot, question).map(|()| fleet)
             }
@@ -118,7 +123,9 @@ fn all_clear(snapshot: Snapshot<'_>, apps: &[&Application]) -> String {
     let compared = apps.iter().filter(|app| app.status.sync.status.is_some()).count();
     match (apps, &snapshot.hints().selector, &snapshot.hints().namespace) {
         ([], Some(selector), _) => format!("No Application matches {selector}."),
-        ([], None, Some(namespace)) => format!("There is no Application in the namespace {namespace}."),
+        ([], None, Some(namespace)) => format!(
+            "There is no Application in the namespace {namespace}. Leave out -n to see those that only deploy there."
+        ),
         ([], None, None) => "There is no Application here.".to_owned(),
         _ if compared == 0 => "There is no status to explain: a manifest has none.".to_owned(),
         ([app], ..) if has_children(app) => {

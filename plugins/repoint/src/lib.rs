@@ -45,7 +45,7 @@ pub struct Repoint {
     #[arg(long, value_name = "NEW", requires = "from", value_parser = new_revision)]
     to: Option<String>,
     /// Take only this Argo CD project; repeatable
-    #[arg(long = "project", value_name = "PROJECT")]
+    #[arg(short, long = "project", value_name = "PROJECT")]
     projects: Vec<String>,
     /// Take only this repository, however its URL is spelt; repeatable
     #[arg(long = "repo", value_name = "URL")]

@@ -105,6 +105,9 @@ fn survey<'a>(snapshot: Snapshot<'a>, diagnosis: &mut Diagnosis) -> Read<Vec<Sub
     };
     apps.unseen.iter().for_each(|gap| diagnosis.skip("Applications elsewhere", gap));
     sets.unseen.iter().for_each(|gap| diagnosis.skip("ApplicationSets elsewhere", gap));
+    if apps.items.is_empty() && sets.items.is_empty() {
+        argo_insight::require_namespace(snapshot)?;
+    }
     Ok(sets.items.into_iter().map(Subject::Set).chain(apps.items.into_iter().map(Subject::App)).collect())
 }
 

@@ -43,6 +43,7 @@ impl Question<'_> {
         let subjects = self.matches(snapshot)?;
         match self.name {
             Some(name) if subjects.is_empty() && subjects.unseen.is_empty() => Err(self.miss(snapshot, name)),
+            None if subjects.is_empty() => argo_insight::require_namespace(snapshot).map(|()| subjects),
             _ => Ok(subjects),
         }
     }
@@ -50,7 +51,9 @@ impl Question<'_> {
     /// The objects that it covers, which may be none.
     pub(crate) fn matches<'a>(self, snapshot: Snapshot<'a>) -> Read<Subjects<'a>> {
         // Asked for now, so that the installs arrive in the same round as the lists.
-        let _ = installs(snapshot);
+        if let Ok(installs) = installs(snapshot) {
+            installs.require_named(snapshot)?;
+        }
         let mut scope = snapshot.hints().scope();
         if let Some(argument) = self.name {
             let (namespace, name) = split_app_argument(snapshot, argument)?;

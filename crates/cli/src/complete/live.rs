@@ -28,6 +28,13 @@ const OFTEN_STUCK: [Kind; 7] = [
     kinds::POD,
 ];
 
+/// Where a release shows: on which kind, under which selector, and in which label. Tiller's show only on their objects.
+static RELEASE_MARKS: [(Kind, &str, &str); 3] = [
+    (kinds::SECRET, "owner=helm", "name"),
+    (kinds::DEPLOYMENT, "app.kubernetes.io/managed-by=Tiller", "app.kubernetes.io/instance"),
+    (kinds::DEPLOYMENT, "heritage=Tiller", "release"),
+];
+
 #[derive(Clone, Copy)]
 pub(super) enum Live {
     Apps,
@@ -98,8 +105,11 @@ impl Live {
             Self::Namespaces => names(&kinds::NAMESPACE, Scope::all()).collect(),
             Self::Projects => names(&kinds::APP_PROJECT, Scope::all()).collect(),
             Self::Releases => {
-                let records = Scope::namespace(current_namespace(snapshot)).labelled("owner=helm");
-                metadata(snapshot, &kinds::SECRET, records).filter_map(|record| record.label("name")).collect()
+                let here = |selector| Scope::namespace(current_namespace(snapshot)).labelled(selector);
+                let marked = RELEASE_MARKS.iter().flat_map(|(kind, selector, label)| {
+                    metadata(snapshot, kind, here(selector)).filter_map(|meta| meta.label(label))
+                });
+                marked.collect()
             }
             Self::Hosts => {
                 let ingresses = visible::<Ingress>(snapshot, &kinds::INGRESS, &scope);

@@ -75,9 +75,12 @@ impl<'a> Record<'a> {
         let (status, summary, command, exit) = match &ending {
             Ending::NothingToDo => ("", String::new(), None, by_findings),
             Ending::Previewed { command: None } => ("previewed", format!("Dry run. {unchanged}"), None, by_findings),
-            Ending::Previewed { command } => {
-                ("previewed", format!("Dry run. {unchanged} To apply the plan:"), command.as_deref(), by_findings)
-            }
+            Ending::Previewed { command } => (
+                "previewed",
+                format!("Dry run. {unchanged} {}", self.session.how_to_apply()),
+                command.as_deref(),
+                by_findings,
+            ),
             Ending::Refused { reason, command, is_asked_for } => {
                 let exit = if *is_asked_for { Exit::Found } else { by_findings };
                 ("refused", format!("{unchanged} {reason}").trim_end().to_owned(), command.as_deref(), exit)

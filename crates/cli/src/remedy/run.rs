@@ -50,6 +50,7 @@ pub(super) async fn undo(
     if source.is_live() {
         let reassessed = |snapshot: Snapshot<'_>| {
             let mut plan = plan.clone();
+            argo_plan::name_project_users(snapshot, &mut plan)?;
             reassess(snapshot, &mut plan).map(|()| plan)
         };
         // This also records the context that the preview names.
@@ -192,7 +193,7 @@ impl<'a> Run<'a> {
             let (reason, command) = match self.consent.seek(plan)? {
                 verdict @ (Verdict::Covered | Verdict::Agreed) => return Ok(Ok(verdict)),
                 Verdict::Declined => (String::new(), None),
-                Verdict::Lacking(arguments) => ("To apply the plan:".into(), Some(command(&arguments))),
+                Verdict::Lacking(arguments) => (self.session.how_to_apply().into(), Some(command(&arguments))),
                 Verdict::Replaced(object) => {
                     (format!("{object} is a new object of that name; look at it, then run this again."), None)
                 }

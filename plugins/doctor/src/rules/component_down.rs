@@ -73,21 +73,20 @@ fn unscheduled(component: &Component<'_>) -> Read<Option<Fault>> {
     Ok(Some(finding.into()))
 }
 
-/// Only these two are needed to sync. The chart keeps an idle twin of the controller when it runs as a Deployment.
+/// The chart keeps an idle twin of the controller when it runs as a Deployment, and an idle server in a core install.
 fn scaled_down(exam: &Exam<'_>, component: &Component<'_>) -> Option<Fault> {
-    let is_needed = matches!(component.role, Role::ApplicationController | Role::RepoServer);
-    (is_needed && exam.with_role(component.role).all(|twin| twin.wiring.spec.replicas == Some(0))).then(|| {
+    let (severity, effect, then) = match component.role {
+        Role::ApplicationController | Role::RepoServer => {
+            (Severity::Error, "nothing syncs", ". Pending syncs and deletions then go ahead")
+        }
+        Role::Server => (Severity::Info, "the UI, the API and webhooks do not answer", ""),
+        _ => return None,
+    };
+    exam.with_role(component.role).all(|twin| twin.wiring.spec.replicas == Some(0)).then(|| {
         let command = format!("kubectl scale {} --replicas=1", component.reference.kubectl_arguments());
-        Finding::new(
-            DOWN,
-            component.reference.clone(),
-            format!("The {} is scaled to zero, so nothing syncs.", component.title()),
-        )
-        .fix(
-            Fix::new("Unless it was stopped on purpose, start it. Pending syncs and deletions then go ahead:")
-                .command(command),
-        )
-        .into()
+        let summary = format!("The {} is scaled to zero, so {effect}.", component.title());
+        let fix = Fix::new(format!("Unless it was stopped on purpose, start it{then}:")).command(command);
+        Finding::new(DOWN, component.reference.clone(), summary).severity(severity).fix(fix).into()
     })
 }
 

@@ -10,8 +10,11 @@ mod tree;
 mod watch;
 mod way_back;
 
+use std::collections::BTreeSet;
+
 use argo_cli::{Analysis, Stage};
-use argo_model::text::list;
+use argo_model::application::SyncStatus;
+use argo_model::text::{list, near_matches};
 use argo_report::{Diagnosis, Finding};
 use argo_snapshot::{Gap, Read};
 
@@ -21,7 +24,7 @@ use self::tree::Tree;
 pub(crate) use self::way_back::reassess;
 use crate::inputs::Repos;
 use crate::request::{Change, Filter};
-use crate::revision::quoted;
+use crate::revision::{or_head, quoted};
 use crate::subject::{self, Subject};
 
 /// A move in the cluster, as asked for.
@@ -56,6 +59,10 @@ impl Move<'_> {
         let tree = Tree::grow(repos, self.change, self.filter, &selected)?;
         diagnosis.all_clear = format!("Nothing that was selected is on {}.", quoted(&self.change.from));
         self.note_other_spellings(&selected, &mut diagnosis);
+        if tree.movers.is_empty() {
+            repos.snapshot.settled()?;
+            self.check_for_slip(&selected, &mut diagnosis)?;
+        }
 
         let mut forecast = Forecast::new(diagnosis);
         rules::run(&tree, &mut forecast);
@@ -73,6 +80,30 @@ impl Move<'_> {
             forecast.analysis.plan.note("The move itself is planned once these dry runs have finished.");
         }
         Ok(forecast.analysis)
+    }
+
+    /// Nothing to move is how a finished move looks, and also a mistyped `--from`. An app that is broken tells them apart.
+    fn check_for_slip(&self, selected: &[Subject<'_>], diagnosis: &mut Diagnosis) -> Read<()> {
+        let (mut in_use, mut broken) = (BTreeSet::new(), BTreeSet::new());
+        for subject in selected {
+            let is_broken = subject.app().is_some_and(|app| app.status.sync.status == Some(SyncStatus::Unknown));
+            for field in subject.fields().into_iter().filter(|field| self.filter.admits_repo(field)) {
+                let is_other = !field.is_on(&self.change.to) && !field.is_respelling_of(&self.change.from);
+                let revision = or_head(&field.revision).to_owned();
+                broken.extend((is_broken && is_other).then(|| revision.clone()));
+                in_use.insert(revision);
+            }
+        }
+        if let Some(near) = near_matches(&self.change.from, broken.iter().map(String::as_str)).first() {
+            let (from, near) = (quoted(&self.change.from), quoted(near));
+            return Err(Gap::failed(format_args!(
+                "nothing that was selected is on {from}; did you mean {near}, where an app is Unknown?"
+            )));
+        }
+        if !in_use.is_empty() {
+            diagnosis.all_clear += &format!(" In use: {}.", list(in_use.iter().map(|revision| quoted(revision)), 5));
+        }
+        Ok(())
     }
 
     fn note_other_spellings(&self, selected: &[Subject<'_>], diagnosis: &mut Diagnosis) {

@@ -8,11 +8,12 @@ use argo_report::Diagnosis;
 use argo_snapshot::Read;
 
 use super::forecast::Forecast;
+use super::mover::Mover;
 use super::rules;
 use super::tree::Tree;
 use crate::inputs::Repos;
 use crate::request::{Change, Filter};
-use crate::revision::or_head;
+use crate::revision::{Resolution, or_head, quoted};
 use crate::subject::Subject;
 
 /// Replaces the risks in a journal's plan with those that it has now.
@@ -27,12 +28,21 @@ pub(crate) fn reassess(repos: Repos<'_>, plan: &mut Plan) -> Read<()> {
     let subjects: Vec<Subject<'_>> = subjects.into_iter().collect::<Read<Vec<_>>>()?.into_iter().flatten().collect();
     let filter = Filter { pointers, ..Filter::default() };
     let mut forecast = Forecast::new(Diagnosis::default());
-    rules::run_for_losses(&Tree::grow(repos, &change, &filter, &subjects)?, &mut forecast);
+    let tree = Tree::grow(repos, &change, &filter, &subjects)?;
+    rules::run_for_losses(&tree, &mut forecast);
     for step in plan.steps.iter_mut().filter(|step| spec_changes(step).next().is_some()) {
         step.at_stake = forecast.at_stake.remove(&step.target.reference()).unwrap_or_default();
         step.risks = (!step.at_stake.is_empty()).then_some(Risk::Delete).into_iter().collect();
+        step.at_stake.extend(tree.get(&step.target.reference()).and_then(|mover| dead_end(repos, mover, &change.to)));
     }
     Ok(())
+}
+
+/// The usual reason for a move is that the old revision has gone.
+fn dead_end(repos: Repos<'_>, mover: &Mover<'_>, revision: &str) -> Option<String> {
+    let is_gone = |repo| repos.refs(repo).is_ok_and(|refs| matches!(refs.resolve(revision), Resolution::Missing));
+    let repo = &mover.fields.iter().find(|field| is_gone(&field.repo))?.repo;
+    Some(format!("{} does not exist in {repo}, so {} will not render.", quoted(revision), mover.object))
 }
 
 /// The move that a plan makes. `None` if it only edits files or `helm.values`.

@@ -56,6 +56,7 @@ impl<'a> Tree<'a> {
             outputs: HashMap::new(),
             installs: installs(repos.snapshot)?,
         };
+        tree.installs.require_named(repos.snapshot)?;
         let mut queue = VecDeque::from(tree.reach(selected)?);
         let mut known: HashSet<ObjectRef> = queue.iter().map(|mover| mover.object.clone()).collect();
         let mut gap = None;

@@ -1,0 +1,37 @@
+//! Namespaces that the user has mistyped. Looking in the wrong place finds nothing, which must not pass for health.
+
+use argo_model::{Object, kinds, text};
+use argo_snapshot::{Gap, Mode, Read, ReadExt, Scope, Snapshot};
+
+use crate::{Basis, Installs};
+
+/// Fails if `-n` names no namespace. For when nothing was found there: objects can outlive a namespace that was forced.
+pub fn require_namespace(snapshot: Snapshot<'_>) -> Read<()> {
+    let Some(name) = snapshot.hints().namespace.as_deref().filter(|_| snapshot.mode() == Mode::Cluster) else {
+        return Ok(());
+    };
+    let Some(None) = snapshot.get_as::<Object>(&kinds::NAMESPACE, "", name).if_readable()? else { return Ok(()) };
+    let all = snapshot.list_as::<Object>(&kinds::NAMESPACE, &Scope::all()).if_readable()?.unwrap_or_default();
+    let advice = match text::near_matches(name, all.iter().map(|namespace| namespace.metadata.name.as_str())) {
+        near if near.is_empty() => "`kubectl get namespaces` lists them".to_owned(),
+        near => format!("did you mean {}?", near.join(" or ")),
+    };
+    Err(Gap::failed(format_args!("there is no namespace {name}; {advice}")))
+}
+
+impl Installs<'_> {
+    /// Fails if a whole search found no Argo CD where `--argocd-namespace` says, but did find one elsewhere.
+    pub fn require_named(&self, snapshot: Snapshot<'_>) -> Read<()> {
+        let is_whole = self.unseen.is_none() && snapshot.mode() == Mode::Cluster;
+        let is_absent = is_whole && snapshot.hints().argocd_namespace.is_some() && self.first.basis == Basis::Named;
+        let found: Vec<_> = self.others.iter().filter(|other| other.basis <= Basis::Settings).collect();
+        if !is_absent || found.is_empty() {
+            return Ok(());
+        }
+        Err(Gap::failed(format_args!(
+            "there is no Argo CD in the namespace {}, but there is in {}; correct --argocd-namespace, or leave it out",
+            self.first.home,
+            text::list(found.iter().map(|other| &other.home), 3)
+        )))
+    }
+}
