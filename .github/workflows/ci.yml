@@ -33,6 +33,17 @@ jobs:
           key: test-${{ hashFiles('Cargo.lock', 'tests/lab/lab', '.ci/requirements.txt') }}
       - run: .ci/run
 
+  # The release build is too slow for .ci/run, and only it shows a binary that has outgrown the limit.
+  package:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: rustup default 1.95
+      - run: krew/package.py
+
   advisories:
     runs-on: ubuntu-24.04
     timeout-minutes: 15

@@ -54,7 +54,7 @@ pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, String> {
     serde_json::from_str(json).or_else(|_| {
         let mut value: Value = serde_json::from_str(json).map_err(|_| "it is not valid JSON".to_owned())?;
         drop_nulls(&mut value);
-        serde_path_to_error::deserialize(value).map_err(|error| {
+        serde_path_to_error::deserialize(&value).map_err(|error| {
             match error.inner().to_string().rsplit_once(", expected ") {
                 Some((_, expected)) => format!("{} should be {expected}", error.path()),
                 None => format!("{} is not valid", error.path()),

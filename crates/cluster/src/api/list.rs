@@ -48,7 +48,7 @@ struct Paging {
     next_page: Option<String>,
 }
 
-/// Where the items of a list go.
+/// Where the items of a list go. Used as `dyn`, so that paging and retrying are compiled once, not once per item type.
 trait Sink {
     fn accept(&mut self, path: &str, json: &[u8]) -> Result<(), ApiError>;
 
@@ -108,7 +108,7 @@ impl Client {
         self.list_into(path, options, &mut Visitor { visit: &mut visit, visited: false }).await
     }
 
-    async fn list_into(&self, path: &str, options: &ListOptions, sink: &mut impl Sink) -> Result<(), ApiError> {
+    async fn list_into(&self, path: &str, options: &ListOptions, sink: &mut dyn Sink) -> Result<(), ApiError> {
         let _slot = self.transport.take_slot().await?;
         let overall = Deadline::after(self.transport.timeout * TIMEOUTS_PER_LIST);
         let mut restarts = Retries::new(true);
@@ -159,7 +159,7 @@ impl Client {
         path: &str,
         mut body: kube::client::Body,
         overall: Deadline,
-        sink: &mut impl Sink,
+        sink: &mut dyn Sink,
     ) -> Result<Option<String>, Failure> {
         let unsplittable = |error: SplitError| Failure {
             cause: if error == SplitError::CutShort { Cause::Passing } else { Cause::Lasting },
