@@ -120,7 +120,9 @@ fn run<P: Plugin>(mut arguments: Vec<OsString>) -> anyhow::Result<Exit> {
     let exit = runtime.block_on(plugin.run(&session));
     // A name lookup that never returns must not hold the process.
     runtime.shutdown_background();
-    exit.inspect(|&exit| persona.warn_of_trailer(&session, exit))
+    let exit = exit.inspect(|&exit| persona.warn_of_trailer(&session, exit));
+    session.end();
+    exit
 }
 
 fn parse<P: Plugin>(program: &str, arguments: &[OsString]) -> anyhow::Result<(ArgMatches, Session)> {

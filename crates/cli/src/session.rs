@@ -187,6 +187,11 @@ impl Session {
         self.freshness.set(Freshness::Consistent);
     }
 
+    /// Leaves the snapshot for the process's exit to free, which is quicker than freeing a fleet string by string.
+    pub(crate) fn end(self) {
+        std::mem::forget(self.store.take());
+    }
+
     pub(crate) fn connection(&self) -> Connection {
         self.store.borrow().as_ref().map(|store| store.snapshot().connection().clone()).unwrap_or_default()
     }

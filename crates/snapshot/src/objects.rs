@@ -6,7 +6,6 @@ use std::marker::PhantomData;
 use argo_cluster::{ApiError, ListOptions, Shape, encode_segment};
 use argo_model::{Kind, Object, ObjectRef, Selector, View, decode};
 use futures::future::try_join_all;
-use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -120,9 +119,9 @@ impl<T: View> List<T> {
             cached: from.freshness == Freshness::Cached,
         };
         let path = api_path(&self.kind, namespace.as_deref().unwrap_or_default(), "");
-        let items = from.request(async |client| client.list::<Item<T>>(&path, &options).await).await?;
-        let items = items.map_err(|error| unread(&self.kind, error))?.into_iter();
-        items.map(|Item(item)| item.map_err(|bad| malformed(from, &self.kind.object(&bad.0, &bad.1), &bad.2))).collect()
+        let items = from.request(async |client| client.list_with(&path, &options, parse_item::<T>).await).await?;
+        let items: Result<_, _> = items.map_err(|error| unread(&self.kind, error))?.into_iter().collect();
+        items.map_err(|item| malformed(from, &self.kind.object(&item.namespace, &item.name), &item.reason))
     }
 }
 
@@ -201,17 +200,18 @@ impl Fetch<'_> {
     }
 }
 
-/// One item of a list, or the namespace and name of the object that could not be read, and why.
-struct Item<T>(Result<T, Box<(String, String, String)>>);
+/// An item of a list that does not fit its view.
+struct Misfit {
+    namespace: String,
+    name: String,
+    reason: String,
+}
 
-impl<'de, T: View> Deserialize<'de> for Item<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let json = <&RawValue>::deserialize(deserializer)?.get();
-        Ok(Self(decode(json).map_err(|reason| {
-            let metadata = decode::<Object>(json).unwrap_or_default().metadata;
-            Box::new((metadata.namespace, metadata.name, reason))
-        })))
-    }
+fn parse_item<T: View>(json: &str) -> Result<T, Box<Misfit>> {
+    decode(json).map_err(|reason| {
+        let metadata = decode::<Object>(json).unwrap_or_default().metadata;
+        Box::new(Misfit { namespace: metadata.namespace, name: metadata.name, reason })
+    })
 }
 
 fn sorted<T: View>(mut items: Vec<T>) -> Vec<T> {

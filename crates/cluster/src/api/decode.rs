@@ -6,8 +6,7 @@ use super::ApiError;
 
 /// Parses the reply to a request for `path`, or one item of it.
 pub(super) fn from_json<T: DeserializeOwned>(path: &str, json: &[u8]) -> Result<T, ApiError> {
-    // Checking the encoding once is faster than letting the parser check each string.
-    let text = std::str::from_utf8(json).map_err(|_| ApiError::malformed(path, "it is not UTF-8"))?;
+    let text = text(path, json)?;
     serde_json::from_str(text).map_err(|error| {
         let problem = if error.is_data() {
             format!("{} {}", name_of(text).unwrap_or_else(|| "it".to_owned()), mismatch(&error))
@@ -18,6 +17,11 @@ pub(super) fn from_json<T: DeserializeOwned>(path: &str, json: &[u8]) -> Result<
         };
         ApiError::malformed(path, problem)
     })
+}
+
+/// Checks the encoding once, which is faster than letting the parser check each string.
+pub(super) fn text<'a>(path: &str, json: &'a [u8]) -> Result<&'a str, ApiError> {
+    std::str::from_utf8(json).map_err(|_| ApiError::malformed(path, "it is not UTF-8"))
 }
 
 /// Keeps only the parts of serde's message that come from our types.

@@ -50,33 +50,39 @@ struct Paging {
 
 /// Where the items of a list go. Used as `dyn`, so that paging and retrying are compiled once, not once per item type.
 trait Sink {
-    fn accept(&mut self, path: &str, json: &[u8]) -> Result<(), ApiError>;
+    fn accept(&mut self, json: &[u8]) -> Result<(), ApiError>;
 
     /// Forgets the items so far, so that the list can start again. Returns whether that was possible.
     fn rewind(&mut self) -> bool;
 }
 
-impl<T: DeserializeOwned> Sink for Vec<T> {
-    fn accept(&mut self, path: &str, json: &[u8]) -> Result<(), ApiError> {
-        self.push(decode::from_json(path, json)?);
+struct Collector<'a, T> {
+    parse: &'a dyn Fn(&[u8]) -> Result<T, ApiError>,
+    items: Vec<T>,
+}
+
+impl<T> Sink for Collector<'_, T> {
+    fn accept(&mut self, json: &[u8]) -> Result<(), ApiError> {
+        self.items.push((self.parse)(json)?);
         Ok(())
     }
 
     fn rewind(&mut self) -> bool {
-        self.clear();
+        self.items.clear();
         true
     }
 }
 
 struct Visitor<'a, T> {
+    path: &'a str,
     visit: &'a mut dyn FnMut(T),
     visited: bool,
 }
 
 impl<T: DeserializeOwned> Sink for Visitor<'_, T> {
-    fn accept(&mut self, path: &str, json: &[u8]) -> Result<(), ApiError> {
+    fn accept(&mut self, json: &[u8]) -> Result<(), ApiError> {
         self.visited = true;
-        (self.visit)(decode::from_json(path, json)?);
+        (self.visit)(decode::from_json(self.path, json)?);
         Ok(())
     }
 
@@ -90,9 +96,22 @@ impl Client {
     ///
     /// If the body breaks off or the continue token expires, the list starts again.
     pub async fn list<T: DeserializeOwned>(&self, path: &str, options: &ListOptions) -> Result<Vec<T>, ApiError> {
-        let mut items = Vec::new();
-        self.list_into(path, options, &mut items).await?;
-        Ok(items)
+        self.collect(path, options, &|json| decode::from_json(path, json)).await
+    }
+
+    /// As [`Self::list`], for a caller that parses each item's JSON itself. An item that it rejects spoils no other.
+    pub async fn list_with<T, E>(
+        &self,
+        path: &str,
+        options: &ListOptions,
+        parse: fn(&str) -> Result<T, E>,
+    ) -> Result<Vec<Result<T, E>>, ApiError> {
+        let parse = |json: &[u8]| match parse(decode::text(path, json)?) {
+            Ok(item) => Ok(Ok(item)),
+            // What is not even JSON is a fault of the reply, not of one object.
+            Err(rejection) => decode::from_json(path, json).map(|IgnoredAny| Err(rejection)),
+        };
+        self.collect(path, options, &parse).await
     }
 
     /// Hands each item of the collection at `path` to `visit` as it arrives, and keeps none.
@@ -105,7 +124,18 @@ impl Client {
         options: &ListOptions,
         mut visit: impl FnMut(T),
     ) -> Result<(), ApiError> {
-        self.list_into(path, options, &mut Visitor { visit: &mut visit, visited: false }).await
+        self.list_into(path, options, &mut Visitor { path, visit: &mut visit, visited: false }).await
+    }
+
+    async fn collect<T>(
+        &self,
+        path: &str,
+        options: &ListOptions,
+        parse: &dyn Fn(&[u8]) -> Result<T, ApiError>,
+    ) -> Result<Vec<T>, ApiError> {
+        let mut collector = Collector { parse, items: Vec::new() };
+        self.list_into(path, options, &mut collector).await?;
+        Ok(collector.items)
     }
 
     async fn list_into(&self, path: &str, options: &ListOptions, sink: &mut dyn Sink) -> Result<(), ApiError> {
@@ -169,7 +199,7 @@ impl Client {
         while let Some(chunk) = self.transport.next_chunk(&mut body, self.next_deadline(overall)).await? {
             let mut unread = chunk.as_ref();
             while let Some(item) = splitter.next_item(&mut unread).map_err(unsplittable)? {
-                sink.accept(path, item)?;
+                sink.accept(item)?;
             }
         }
         let envelope: Envelope = decode::from_json(path, &splitter.finish().map_err(unsplittable)?)?;
