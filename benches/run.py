@@ -128,8 +128,8 @@ def main() -> None:
     parser.add_argument("--binaries", type=Path, help="a folder of built plugins, instead of a release build")
     arguments = parser.parse_args()
     if not arguments.binaries:
-        subprocess.run(["cargo", "build", "--release", "--locked", "--bins"], cwd=ROOT, check=True)
-    with bare_lab((arguments.binaries or ROOT / "target/release").resolve()) as lab:
+        subprocess.run(["cargo", "build", "--profile=dist", "--locked", "--bins"], cwd=ROOT, check=True)
+    with bare_lab((arguments.binaries or ROOT / "target/dist").resolve()) as lab:
         api, filled = fleet.Api(lab.folder, int(lab.env["PORT_API"])), 0
         stage_stuck_namespace(lab)
         for size in sorted(arguments.sizes):

@@ -99,8 +99,8 @@ def select(plugins: list[Plugin], names: list[str]) -> list[Plugin]:
 
 
 def build(plugins: list[Plugin], target_directory: Path) -> dict[Platform, Path]:
-    run("cargo", "build", "--locked", "--release", *(f"--bin={plugin.binary}" for plugin in plugins))
-    return {Platform.of(host_target()): target_directory / "release"}
+    run("cargo", "build", "--locked", "--profile=dist", *(f"--bin={plugin.binary}" for plugin in plugins))
+    return {Platform.of(host_target()): target_directory / "dist"}
 
 
 def prebuilt(sources: list[str]) -> dict[Platform, Path]:

@@ -40,15 +40,15 @@ jobs:
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - if: runner.os == 'Windows'
         run: echo "RUSTFLAGS=-C target-feature=+crt-static" >>"$GITHUB_ENV"
-      - run: cargo build --locked --release --bins --target "$TARGET"
+      - run: cargo build --locked --profile dist --bins --target "$TARGET"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
           if-no-files-found: error
           path: |
-            target/${{ matrix.target }}/release/kubectl-argo_*
-            !target/${{ matrix.target }}/release/*.d
-            !target/${{ matrix.target }}/release/*.pdb
+            target/${{ matrix.target }}/dist/kubectl-argo_*
+            !target/${{ matrix.target }}/dist/*.d
+            !target/${{ matrix.target }}/dist/*.pdb
 
   publish:
     needs: build

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::ADOPT;
-use crate::site::{KINDS, SHOP, Site, by_tiller, codes, planned, unlabelled};
+use crate::adopt::ADOPT;
+use crate::adopt::site::{KINDS, SHOP, Site, by_tiller, codes, planned, unlabelled};
 
 #[test]
 fn helm_fails_before_one_run_and_succeeds_after_it() {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::ADOPT;
-use crate::site::{SHOP, Site, by_tiller, codes, planned};
+use crate::adopt::ADOPT;
+use crate::adopt::site::{SHOP, Site, by_tiller, codes, planned};
 
 /// A site whose ConfigMap belongs to another live release, and whose other objects belong to none.
 fn contested(name: &'static str, rival: &str) -> Site {

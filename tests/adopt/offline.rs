@@ -1,7 +1,7 @@
 //! With no cluster.
 
-use crate::ADOPT;
-use crate::site::codes;
+use crate::adopt::ADOPT;
+use crate::adopt::site::codes;
 
 const EXAMPLE: &str = "examples/adopt-plain-manifests.json";
 

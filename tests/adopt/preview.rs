@@ -1,6 +1,6 @@
 //! What Helm would break. Each prediction is held against what Helm then does.
 
-use crate::site::{SHOP, Site, by_tiller, codes, planned, unlabelled};
+use crate::adopt::site::{SHOP, Site, by_tiller, codes, planned, unlabelled};
 
 const DATABASE: &str = "apiVersion: apps/v1
 kind: StatefulSet

@@ -3,7 +3,7 @@
 use argo_testkit::{Lab, Output, Run};
 use serde_json::Value;
 
-use crate::ADOPT;
+use crate::adopt::ADOPT;
 
 /// The chart's only template. `NAME` stands for the release, which also names the namespace and every object.
 pub(crate) const SHOP: &str = include_str!("fixtures/shop.yaml");

@@ -6,8 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use age::secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use crate::site::{Site, app};
-use crate::{SECRET_MARKS, discreet};
+use crate::backup::site::{Site, app};
+use crate::backup::{SECRET_MARKS, discreet};
 
 fn names(backup: &str) -> Vec<String> {
     let lines = backup.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::{BACKUP, discreet};
+use crate::backup::{BACKUP, discreet};
 
 const NATIVE: &str = "examples/backup-small.backup";
 const FOR_IMPORT: &str = "tests/backup/fixtures/v1-argocd.yaml";

@@ -3,7 +3,7 @@
 use argo_testkit::Lab;
 use serde_json::json;
 
-use crate::BACKUP;
+use crate::backup::BACKUP;
 
 const CASCADE: &str = "resources-finalizer.argocd.argoproj.io";
 

@@ -5,8 +5,8 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::site::{Site, app, steps};
-use crate::{SECRET_MARKS, discreet};
+use crate::backup::site::{Site, app, steps};
+use crate::backup::{SECRET_MARKS, discreet};
 
 fn change_things(site: &Site) {
     let helm = json!({"parameters": [{"name": "db.password", "value": "hunter-newer"}]});
@@ -269,7 +269,7 @@ fn a_restore_killed_halfway_completes_when_run_again() {
     let apps = (0..APPS).map(|number| format!("{}\n---\n", app(&format!("app-{number}"), "default", json!({}))));
     std::fs::write(
         site.path("export"),
-        format!("{}---\n{}", crate::site::INSTALL.split_once("---\n").unwrap().1, apps.collect::<String>()),
+        format!("{}---\n{}", crate::backup::site::INSTALL.split_once("---\n").unwrap().1, apps.collect::<String>()),
     )
     .unwrap();
 

@@ -3,7 +3,7 @@
 use argo_testkit::{Installer, Lab, Operator, Suite};
 use serde_json::json;
 
-use crate::site::INSTALL;
+use crate::backup::site::INSTALL;
 
 const SUITE: Suite = Suite::beside(env!("CARGO_BIN_EXE_kubectl-argo_unstick"));
 
@@ -17,7 +17,7 @@ pub(crate) fn an_upgrade_and_then_a_disaster_lose_nothing(lab: &Lab) {
     lab.patch("argocd", "configmap/argocd-cm", json!({"data": {"oidc.config": sso, "exec.enabled": "true"}}));
     lab.kubectl("create secret generic sso -n argocd --from-literal secret=hunter-sso");
     let mut operator = Operator::new(lab, SUITE, Installer::Manifests);
-    let mut follow = |heading| operator.follow(heading).into_iter().for_each(|output| drop(crate::discreet(output)));
+    let mut follow = |heading| operator.follow(heading).into_iter().for_each(|output| drop(crate::backup::discreet(output)));
 
     let repo = lab.repo("shop");
     let names = ["web", "child", "team"];

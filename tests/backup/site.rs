@@ -1,13 +1,13 @@
 //! The shared API server, emptied for one test at a time: a backup sees every namespace, so they cannot share it.
 
 use std::ops::Deref;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use argo_testkit::{Args, Lab, Run};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::BACKUP;
+use crate::backup::BACKUP;
 
 pub(crate) const INSTALL: &str = include_str!("../lab/manifests/argocd.yaml");
 const KINDS: [&str; 5] = ["configmaps", "secrets", "appprojects", "applications", "applicationsets"];
@@ -30,8 +30,9 @@ impl Site {
     /// An Argo CD as it is just after being installed.
     pub(crate) fn fresh() -> Self {
         static TURN: Mutex<()> = Mutex::new(());
+        static LAB: LazyLock<Lab> = LazyLock::new(|| Lab::lasting(true));
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let site = Self { lab: Lab::shared_bare(), folder: TempDir::new().unwrap(), _turn: turn };
+        let site = Self { lab: &LAB, folder: TempDir::new().unwrap(), _turn: turn };
         site.reinstall();
         site
     }

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::discreet;
-use crate::site::Site;
+use crate::backup::discreet;
+use crate::backup::site::Site;
 
 /// What the upstream export leaves out of `fixtures/state.yaml`.
 const BEYOND_UPSTREAM: [&str; 6] = [

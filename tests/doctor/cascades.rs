@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::components::ended;
-use crate::saved::{NO_SOCKET, app, blocked, failed, not_found, sound};
-use crate::{DOCTOR, first_causes};
+use crate::doctor::components::ended;
+use crate::doctor::saved::{NO_SOCKET, app, blocked, failed, not_found, sound};
+use crate::doctor::{DOCTOR, first_causes};
 
 const EXAMPLE: &str = "-f examples/doctor-missing-sidecar.yaml";
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::first_causes;
-use crate::saved::{REPO_SERVER, sound, waiting};
+use crate::doctor::first_causes;
+use crate::doctor::saved::{REPO_SERVER, sound, waiting};
 
 pub(crate) fn ended(reason: &str, exit_code: i32) -> Value {
     json!([{"name": "repo-server", "restartCount": 4, "lastState": {"terminated": {"reason": reason, "exitCode": exit_code}}}])
@@ -52,7 +52,7 @@ fn a_probe_that_timed_out_makes_it_certain() {
 
 #[test]
 fn a_fix_is_helm_values_where_helm_owns_the_install_and_else_a_patch() {
-    let fix = |saved: crate::saved::Saved| {
+    let fix = |saved: crate::doctor::saved::Saved| {
         saved.status(ended("Completed", 0)).report().finding("liveness-too-tight")["fixes"][0].clone()
     };
     let values =

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::first_causes;
-use crate::saved::{NO_SOCKET, REPO_SERVER, app, failed, not_found, sound, waiting};
+use crate::doctor::first_causes;
+use crate::doctor::saved::{NO_SOCKET, REPO_SERVER, app, failed, not_found, sound, waiting};
 
 const VERSION: &str = "      version: v1.0\n";
 const DISCOVERING: &str = "      version: v1.0\n      discover: {fileName: '*.enc'}\n";

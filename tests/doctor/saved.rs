@@ -3,7 +3,7 @@
 use argo_testkit::{Output, Run};
 use serde_json::{Value, json};
 
-use crate::{DOCTOR, SECRET};
+use crate::doctor::{DOCTOR, SECRET};
 
 pub(crate) const REPO_SERVER: &str = "Deployment/cd-argocd-repo-server";
 

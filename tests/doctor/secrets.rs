@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::first_causes;
-use crate::saved::{NO_SOCKET, REPO_SERVER, Saved, app, blocked, failed, not_found, sound, waiting};
+use crate::doctor::first_causes;
+use crate::doctor::saved::{NO_SOCKET, REPO_SERVER, Saved, app, blocked, failed, not_found, sound, waiting};
 
 fn without_db() -> Saved {
     sound().with(blocked("shop", "web-1", "secret \"db\" not found")).with(blocked(

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::saved::{REPO_SERVER, Saved, app, sound};
+use crate::doctor::saved::{REPO_SERVER, Saved, app, sound};
 
 fn commands(saved: &Saved, args: &str) -> String {
     let report = saved.report_of(args).json();

@@ -1,6 +1,6 @@
 //! Rules on captures of a real Argo CD, whose comparisons came from Redis.
 
-use crate::EXPLAIN;
+use crate::explain::EXPLAIN;
 
 const FLEET: &str = "-f tests/explain/fixtures/faulty-fleet.capture.json";
 

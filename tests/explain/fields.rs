@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::saved::{LAST_APPLIED, NEW, app, entry, explain, given, merged, object, out_of_sync};
+use crate::explain::saved::{LAST_APPLIED, NEW, app, entry, explain, given, merged, object, out_of_sync};
 
 /// The object as client-side apply left it, then changed by `drift`, with these further managers.
 fn applied(manifest: Value, drift: Value, managers: &[(&str, Value)]) -> Value {
@@ -160,5 +160,5 @@ fn no_secret_reaches_a_report_or_a_capture() {
     let report = report.assert_says("data.password").assert_never_says("data.user").assert_says("env[A].value");
     let everything = format!("{report}{}", std::fs::read_to_string(&file).unwrap());
     assert!(!everything.contains("hunter") && !everything.contains("aHVudGVy"), "{everything}");
-    assert_eq!(crate::EXPLAIN.offline(["-f", &file]).run().stdout, report.stdout);
+    assert_eq!(crate::explain::EXPLAIN.offline(["-f", &file]).run().stdout, report.stdout);
 }

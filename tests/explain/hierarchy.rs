@@ -3,8 +3,8 @@
 use argo_testkit::Lab;
 use serde_json::{Value, json};
 
-use crate::EXPLAIN;
-use crate::stage::*;
+use crate::explain::EXPLAIN;
+use crate::explain::stage::*;
 
 fn self_healing() -> Value {
     json!({"spec": {"syncPolicy": {"automated": {"selfHeal": true}}}})
@@ -35,7 +35,7 @@ fn under_a_parent_a_patch_is_made_only_if_it_will_last() {
 
     // It lacks the annotation, so that outlives the parent's next sync.
     fix(lab, "nested-db", "").assert_says("Git will not have this change");
-    let relabelled = crate::saved::merged(server_side_apply(), json!({"metadata": {"labels": {"synced": "again"}}}));
+    let relabelled = crate::explain::saved::merged(server_side_apply(), json!({"metadata": {"labels": {"synced": "again"}}}));
     repo.put("team/db.json", repo.app("nested-db", "db", relabelled)).push("main");
     lab.refresh("nested-team");
     lab.await_app("nested-db", "be applied again", |app| app["metadata"]["labels"]["synced"] == "again");
@@ -44,8 +44,7 @@ fn under_a_parent_a_patch_is_made_only_if_it_will_last() {
 
 #[test]
 fn an_application_set_gets_yaml_for_its_template() {
-    let lab = Lab::shared();
-    lab.start("appset");
+    let lab = Lab::shared().with_sets();
     let repo = lab.repo("generated");
     repo.put("app/db.json", database(lab, "generated")).push("main");
     let template =

@@ -6,9 +6,9 @@ use std::process::Stdio;
 use argo_testkit::{Lab, await_that};
 use serde_json::{Value, json};
 
-use crate::EXPLAIN;
-use crate::saved::merged;
-use crate::stage::*;
+use crate::explain::EXPLAIN;
+use crate::explain::saved::merged;
+use crate::explain::stage::*;
 
 fn image(lab: &Lab, namespace: &str) -> Value {
     lab.get(namespace, "deployment/web")["spec"]["template"]["spec"]["containers"][0]["image"].take()

@@ -3,8 +3,8 @@
 use argo_testkit::Lab;
 use serde_json::json;
 
-use crate::EXPLAIN;
-use crate::saved::app;
+use crate::explain::EXPLAIN;
+use crate::explain::saved::app;
 
 #[test]
 fn an_unreadable_list_of_namespaces_is_no_all_clear_for_an_app_outside_argo_cds_own() {

@@ -3,8 +3,8 @@
 use argo_testkit::{Lab, LabOptions, Output, Run, await_some};
 use serde_json::json;
 
-use crate::EXPLAIN;
-use crate::stage::*;
+use crate::explain::EXPLAIN;
+use crate::explain::stage::*;
 
 /// An app outside Argo CD's namespace, which changes its cache key and its API path.
 const APP: &str = "team/edited";
@@ -94,7 +94,7 @@ fn in_another_cluster(lab: &Lab) {
         "metadata": {"name": "edge", "namespace": "argocd", "labels": {"argocd.argoproj.io/secret-type": "cluster"}},
         "stringData": {"name": "edge", "server": server, "config": config.to_string()},
     }));
-    let patch = crate::saved::merged(server_side_apply(), json!({"spec": {"destination": {"server": server}}}));
+    let patch = crate::explain::saved::merged(server_side_apply(), json!({"spec": {"destination": {"server": server}}}));
     deploy(lab, "remote", &[database(&edge, "remote")], patch);
     settle(lab, "remote", "Succeeded", "OutOfSync");
 

@@ -3,7 +3,7 @@
 use argo_testkit::{Output, Run};
 use serde_json::{Value, json};
 
-use crate::EXPLAIN;
+use crate::explain::EXPLAIN;
 
 pub(crate) const OLD: &str = "1111111111111111111111111111111111111111";
 pub(crate) const NEW: &str = "2222222222222222222222222222222222222222";

@@ -3,7 +3,7 @@
 use argo_testkit::{Lab, Output, Repo, await_that};
 use serde_json::{Value, json};
 
-use crate::EXPLAIN;
+use crate::explain::EXPLAIN;
 
 pub(crate) fn config_map(name: &str, level: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"level": level}})

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::saved::{NEW, OLD, REPO, app, entry, explain, given, merged, object, out_of_sync};
+use crate::explain::saved::{NEW, OLD, REPO, app, entry, explain, given, merged, object, out_of_sync};
 
 const LOAD: &str =
     "Failed to load target state: failed to generate manifest for source 1 of 1: rpc error: code = Unknown desc = ";

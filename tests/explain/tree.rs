@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::saved::{app, entry, given, merged, object};
+use crate::explain::saved::{app, entry, given, merged, object};
 
 fn child_of(parent: &str, name: &str) -> Value {
     let mark = format!("{parent}:argoproj.io/Application:argocd/{name}");

@@ -3,8 +3,8 @@
 use argo_testkit::{Lab, await_that};
 use serde_json::{Value, json};
 
-use crate::SUITE;
-use crate::site::{CASCADE, SECRET, config_map};
+use crate::faults::SUITE;
+use crate::faults::site::{CASCADE, SECRET, config_map};
 
 pub(crate) struct Change {
     /// Prefixes the names of its objects.

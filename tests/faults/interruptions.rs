@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex};
 use argo_testkit::{Lab, Run};
 use serde_json::json;
 
-use crate::changes::{CHANGES, Change};
-use crate::leaks::assert_no_secret;
-use crate::proxy::{Fault, Upstream, is_write};
-use crate::site::config_map;
-use crate::{SUITE, for_each, rights};
+use crate::faults::changes::{CHANGES, Change};
+use crate::faults::leaks::assert_no_secret;
+use crate::faults::proxy::{Fault, Upstream, is_write};
+use crate::faults::site::config_map;
+use crate::faults::{SUITE, for_each, rights};
 
 const MOST_WRITES: usize = 20;
 

@@ -1,7 +1,7 @@
 //! Secrets stay out of every report and capture, and hostile text stays text.
 
-use crate::site::{SECRET, site};
-use crate::{SUITE, for_each};
+use crate::faults::site::{SECRET, site};
+use crate::faults::{SUITE, for_each};
 
 /// [`SECRET`] in clear, and the part of it that each of base64's three alignments leaves intact.
 const SPELLINGS: [&str; 4] = [SECRET, "TkVWRVItUFJJTlQt", "VkVSLVBSSU5U", "RVZFUi1QUklOVC0z"];

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use argo_testkit::Lab;
 
-use crate::site::site;
-use crate::{SUITE, for_each};
+use crate::faults::site::site;
+use crate::faults::{SUITE, for_each};
 
 /// A new user with some of the shipped roles, everywhere or in one namespace.
 pub(crate) fn user(lab: &Lab, name: &str, namespace: Option<&str>, roles: &[&str]) -> PathBuf {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use argo_testkit::Lab;
 use serde_json::{Value, json};
 
-use crate::SUITE;
+use crate::faults::SUITE;
 
 pub(crate) const SECRET: &str = "NEVER-PRINT-3f9a";
 pub(crate) const CASCADE: &str = "resources-finalizer.argocd.argoproj.io";
@@ -28,7 +28,7 @@ pub(crate) struct Site {
 pub(crate) fn site() -> &'static Site {
     static SITE: OnceLock<Site> = OnceLock::new();
     SITE.get_or_init(|| {
-        let lab = Lab::shared();
+        let lab = &*Box::leak(Box::new(Lab::lasting(false)));
         plant_settings(lab);
         stage_applications(lab);
         stage_strays(lab);

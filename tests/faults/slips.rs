@@ -1,7 +1,7 @@
 //! A mistyped namespace is an error in every plugin, and never an all-clear.
 
-use crate::SUITE;
-use crate::site::site;
+use crate::faults::SUITE;
+use crate::faults::site::site;
 
 #[test]
 fn a_namespace_that_does_not_exist_is_named() {

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use argo_testkit::Output;
 use serde_json::Value;
 
-use crate::proxy::{Fault, Upstream};
-use crate::site::site;
-use crate::{SUITE, for_each};
+use crate::faults::proxy::{Fault, Upstream};
+use crate::faults::site::site;
+use crate::faults::{SUITE, for_each};
 
 const FAULTS: [Fault; 5] =
     [Fault::Status(429), Fault::Status(500), Fault::Status(503), Fault::CutShort, Fault::Silence];

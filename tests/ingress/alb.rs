@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::assert_findings;
-use crate::manifests::{Manifest, class, ingress, service};
+use crate::ingress::assert_findings;
+use crate::ingress::manifests::{Manifest, class, ingress, service};
 
 fn member(name: &str, place: &str) -> Manifest {
     ingress(name, "alb", place, name).alb("group.name", "shared")

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::assert_findings;
-use crate::manifests::{
+use crate::ingress::assert_findings;
+use crate::ingress::manifests::{
     Manifest, NGINX, TRAEFIK, class, deployment, ingress, nginx_controller, service, traefik_controller,
 };
 
@@ -105,7 +105,7 @@ fn an_unknown_controller_gets_no_winner_and_no_tls_verdict() {
     assert_findings(&objects, &["info duplicate-route b"]).assert_exit(0).assert_never_says("wins");
 
     let to_argocd = ingress("a", "edge", "x.test/", "argocd-server").nginx("backend-protocol", "GRPC");
-    assert_findings(&crate::manifests::with_argocd("", [class("edge", "example.com/edge"), to_argocd]), &[])
+    assert_findings(&crate::ingress::manifests::with_argocd("", [class("edge", "example.com/edge"), to_argocd]), &[])
         .assert_says("the TLS mode of Ingress web/a");
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::assert_findings;
-use crate::manifests::{Manifest, ingress};
+use crate::ingress::assert_findings;
+use crate::ingress::manifests::{Manifest, ingress};
 
 fn site(name: &str, place: &str) -> Manifest {
     ingress(name, "f5", place, name)

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::assert_findings;
-use crate::manifests::{Manifest, gateway, gateway_object, http_route};
+use crate::ingress::assert_findings;
+use crate::ingress::manifests::{Manifest, gateway, gateway_object, http_route};
 
 const UNATTACHED: &[&str] = &["error route-not-attached a"];
 

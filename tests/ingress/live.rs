@@ -3,11 +3,11 @@
 use argo_testkit::{Lab, LabOptions, await_that};
 use serde_json::json;
 
-use crate::manifests::{
+use crate::ingress::manifests::{
     Manifest, NGINX, class, definitions, gateway, http_route, ingress, ingress_route, list, nginx_controller,
     parameters, route, service, with_argocd,
 };
-use crate::{INGRESS, findings};
+use crate::ingress::{INGRESS, findings};
 
 const FAULTS: [&str; 2] = ["error passthrough-to-plaintext chart", "warning duplicate-route bootstrap"];
 

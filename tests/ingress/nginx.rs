@@ -1,7 +1,7 @@
 //! ingress-nginx's conflicts.
 
-use crate::manifests::{Manifest, NGINX, class, ingress, nginx_controller, service};
-use crate::{assert_findings, offline};
+use crate::ingress::manifests::{Manifest, NGINX, class, ingress, nginx_controller, service};
+use crate::ingress::{assert_findings, offline};
 
 fn site(name: &str, place: &str) -> Manifest {
     ingress(name, "nginx", place, name)

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::assert_findings;
-use crate::manifests::{Manifest, deployment, route, service};
+use crate::ingress::assert_findings;
+use crate::ingress::manifests::{Manifest, deployment, route, service};
 
 fn shop() -> Manifest {
     route("shop", "x.test", "edge", "shop").created(1)

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use crate::manifests::{
+use crate::ingress::manifests::{
     Manifest, NGINX, TRAEFIK, argocd_server, class, deployment, ingress, ingress_route, nginx_controller, service,
     traefik_controller, with_argocd,
 };
-use crate::trace::ways;
-use crate::{assert_findings, findings, offline};
+use crate::ingress::trace::ways;
+use crate::ingress::{assert_findings, findings, offline};
 
 fn stopped(workload: Manifest) -> Manifest {
     workload.with("spec/replicas", 0)

@@ -6,12 +6,12 @@ use std::net::TcpStream;
 use argo_testkit::{Lab, Output, await_that, relay, serve};
 use serde_json::json;
 
-use crate::manifests::{
+use crate::ingress::manifests::{
     Manifest, NGINX, TRAEFIK, argocd_server, class, definitions, deployment, ingress, ingress_route, list, parameters,
     passthrough_route, service, traefik_controller, traefik_object,
 };
-use crate::trace::ways;
-use crate::{INGRESS, findings};
+use crate::ingress::trace::ways;
+use crate::ingress::{INGRESS, findings};
 
 const PROVIDERS: &str =
     "--providers.kubernetesingress=true --providers.kubernetescrd=true --providers.kubernetesingressnginx=true";

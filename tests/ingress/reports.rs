@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::manifests::{
+use crate::ingress::manifests::{
     Manifest, deployment, gateway, http_route, ingress, ingress_route, route, traefik_controller, with_argocd,
 };
-use crate::{INGRESS, assert_findings, findings, offline};
+use crate::ingress::{INGRESS, assert_findings, findings, offline};
 
 const EXAMPLE: &str = "examples/ingress-502.yaml";
 

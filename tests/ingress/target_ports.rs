@@ -3,9 +3,9 @@
 use argo_testkit::{Lab, await_that};
 use serde_json::json;
 
-use crate::manifests::{Manifest, NGINX, class, deployment, ingress, list, nginx_controller, service};
-use crate::trace::ways;
-use crate::{INGRESS, assert_findings, findings, offline};
+use crate::ingress::manifests::{Manifest, NGINX, class, deployment, ingress, list, nginx_controller, service};
+use crate::ingress::trace::ways;
+use crate::ingress::{INGRESS, assert_findings, findings, offline};
 
 const CODE: &str = "target-port-undeclared";
 

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::manifests::{
+use crate::ingress::manifests::{
     Manifest, NGINX, argocd_server, class, gateway, gateway_object, http_route, ingress, ingress_route,
     nginx_controller, parameters, passthrough_route, route, service, traefik_controller, traefik_object, with_argocd,
 };
-use crate::{assert_findings, offline};
+use crate::ingress::{assert_findings, offline};
 
 fn to_argocd(class: &str, port: u16) -> Manifest {
     ingress("ui", class, "argocd.test/", &format!("argocd-server:{port}"))

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::manifests::{Manifest, NGINX, class, gateway, http_route, ingress, nginx_controller, with_argocd};
-use crate::{findings, offline};
+use crate::ingress::manifests::{Manifest, NGINX, class, gateway, http_route, ingress, nginx_controller, with_argocd};
+use crate::ingress::{findings, offline};
 
 /// Each way as `VERDICT NAME`, with the name of the object whose rule was taken.
 pub(crate) fn ways(output: &argo_testkit::Output) -> Vec<String> {
@@ -25,7 +25,7 @@ fn site(name: &str, place: &str) -> Manifest {
 }
 
 fn with_shop(others: impl IntoIterator<Item = Manifest>) -> Vec<Manifest> {
-    [crate::manifests::service("shop")].into_iter().chain(others).collect()
+    [crate::ingress::manifests::service("shop")].into_iter().chain(others).collect()
 }
 
 #[test]
@@ -107,10 +107,10 @@ fn a_request_that_fails_with_no_object_at_fault_still_exits_1() {
 
 #[test]
 fn a_named_target_port_must_be_declared() {
-    let named = crate::manifests::service("argocd-server").with("spec/ports/0/targetPort", "server");
+    let named = crate::ingress::manifests::service("argocd-server").with("spec/ports/0/targetPort", "server");
     let ui = ingress("ui", "nginx", "x.test/", "argocd-server");
     assert_eq!(trace(&with_argocd("--insecure", [named.clone(), ui.clone()]), "x.test"), ["breaks ui"]);
-    let declaring = crate::manifests::argocd_server("--insecure")
+    let declaring = crate::ingress::manifests::argocd_server("--insecure")
         .with("spec/template/spec/containers/0/ports", json!([{"name": "server", "containerPort": 8080}]));
     assert_eq!(trace(&with_argocd("", [declaring, named, ui]), "x.test"), ["arrives ui"]);
 }

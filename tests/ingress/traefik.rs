@@ -1,7 +1,7 @@
 //! Traefik's conflicts. `real_traefik` holds the same rules against the program.
 
-use crate::assert_findings;
-use crate::manifests::{
+use crate::ingress::assert_findings;
+use crate::ingress::manifests::{
     Manifest, TRAEFIK, class, deployment, ingress, ingress_route, passthrough_route, service, traefik_controller,
 };
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{captured, files, read};
+use crate::manual::{captured, files, read};
 
 #[test]
 fn the_codes_in_the_source_are_the_codes_in_the_manual() {

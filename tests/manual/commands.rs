@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{SUITE, captured, files, pages};
+use crate::manual::{SUITE, captured, files, pages};
 
 /// A command up to whatever ends it in prose or in a shell.
 const COMMAND: &str = r"kubectl (argo-[a-z]+[^`#|<>&;\n\\]*)";

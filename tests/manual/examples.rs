@@ -4,7 +4,7 @@ use std::path::Path;
 
 use argo_testkit::Run;
 
-use crate::{SUITE, captured, pages, read};
+use crate::manual::{SUITE, captured, pages, read};
 
 const PICTURE: &str = "docs/explain-example.svg";
 
@@ -17,7 +17,7 @@ fn assert_current(path: &Path, current: &str) {
     if std::env::var_os("UPDATE_MANUAL").is_some() {
         std::fs::write(path, current).unwrap();
     }
-    assert!(read(path) == current, "{} is out of date: run UPDATE_MANUAL=1 cargo test --test manual", path.display());
+    assert!(read(path) == current, "{} is out of date: run UPDATE_MANUAL=1 cargo test --test all manual::", path.display());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{captured, pages};
+use crate::manual::{captured, pages};
 
 #[test]
 fn every_link_and_project_path_exists() {

@@ -3,7 +3,7 @@
 use argo_testkit::Lab;
 use serde_json::json;
 
-use crate::REPOINT;
+use crate::repoint::REPOINT;
 
 #[test]
 fn without_git_the_conditions_are_the_evidence() {
@@ -78,5 +78,5 @@ fn each_revision_is_resolved_as_argo_cd_resolves_it() {
             REPOINT.on(lab, ["audit-unnoticed", "--from", "merged", "--to", new, "--yes"]).json().assert_exit(1);
         assert_eq!(refused.findings(), [format!("{code} Application/audit-unnoticed")]);
     }
-    assert_eq!(crate::revision(lab, "audit-unnoticed"), "merged");
+    assert_eq!(crate::repoint::revision(lab, "audit-unnoticed"), "merged");
 }

@@ -3,7 +3,7 @@
 use argo_testkit::Lab;
 use serde_json::json;
 
-use crate::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
+use crate::repoint::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
 
 const CHART: &str = "{apiVersion: v2, name: web, version: 0.1.0}";
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use argo_testkit::Run;
 use tempfile::TempDir;
 
-use crate::REPOINT;
+use crate::repoint::REPOINT;
 
 const APP: &str = "\u{feff}# Tracks the release.\r\napiVersion: argoproj.io/v1alpha1\r\nkind: Application\r\n\
     metadata: {name: web, labels: {team: shop}}\r\nspec:\r\n  source: {repoURL: 'https://me:NEVER-PRINT@git.example/a', \

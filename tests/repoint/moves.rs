@@ -3,7 +3,7 @@
 use argo_testkit::Lab;
 use serde_json::{Value, json};
 
-use crate::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
+use crate::repoint::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
 
 #[test]
 fn pruning_needs_consent_and_a_missing_path_is_refused() {

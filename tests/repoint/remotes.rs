@@ -7,7 +7,7 @@ use std::thread;
 use argo_testkit::Run;
 use serde_json::json;
 
-use crate::REPOINT;
+use crate::repoint::REPOINT;
 
 fn audit(url: &str) -> Run {
     let source = json!({"repoURL": url, "targetRevision": "main"});

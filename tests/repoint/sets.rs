@@ -1,16 +1,12 @@
 //! ApplicationSets.
 
-use std::sync::Once;
-
 use argo_testkit::{Lab, Repo};
 use serde_json::{Value, json};
 
-use crate::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
+use crate::repoint::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
 
 fn lab() -> &'static Lab {
-    static CONTROLLER: Once = Once::new();
-    CONTROLLER.call_once(|| Lab::shared().start("appset"));
-    Lab::shared()
+    Lab::shared().with_sets()
 }
 
 /// A set whose Applications are called `NAME-SUFFIX`.

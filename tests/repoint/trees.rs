@@ -3,7 +3,7 @@
 use argo_testkit::Lab;
 use serde_json::json;
 
-use crate::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
+use crate::repoint::{REPOINT, await_synced_on, config_map, delete_old, move_to_main, on_old, revision};
 
 #[test]
 fn a_self_healing_tree_on_a_deleted_branch_reaches_main_by_the_printed_steps() {

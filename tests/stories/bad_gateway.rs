@@ -6,7 +6,7 @@
 use argo_testkit::{Lab, Output, await_some, await_that, relay, serve};
 use serde_json::{Value, json};
 
-use crate::SUITE;
+use crate::stories::SUITE;
 
 const PASSWORD: &str = "hunter2";
 const CLUSTER_IP: &str = "127.77.0.20";

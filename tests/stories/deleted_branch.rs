@@ -3,7 +3,7 @@
 use argo_testkit::{Lab, Repo, await_that};
 use serde_json::{Value, json};
 
-use crate::SUITE;
+use crate::stories::SUITE;
 
 const APPS: [&str; 4] = ["root", "shop", "shop-db", "shop-web"];
 

@@ -3,7 +3,7 @@
 use argo_testkit::{Installer, Lab, Operator, Output};
 use serde_json::json;
 
-use crate::SUITE;
+use crate::stories::SUITE;
 
 const CHART: &str = "tests/stories/fixtures/argo-cd";
 const CRDS: &str = include_str!("../lab/manifests/crds.yaml");

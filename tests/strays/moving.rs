@@ -6,8 +6,8 @@ use std::process::Stdio;
 use argo_testkit::Lab;
 use serde_json::json;
 
-use crate::STRAYS;
-use crate::stage::{CASCADE, app_exists, identity, lab, owner, stray, workload};
+use crate::strays::STRAYS;
+use crate::strays::stage::{CASCADE, app_exists, identity, lab, owner, stray, workload};
 
 #[track_caller]
 fn assert_at_home(lab: &Lab, name: &str) {

@@ -3,8 +3,8 @@
 use argo_testkit::LabOptions;
 use serde_json::{Value, json};
 
-use crate::STRAYS;
-use crate::stage::{app_exists, lab, stray};
+use crate::strays::STRAYS;
+use crate::strays::stage::{app_exists, lab, stray};
 
 #[test]
 fn a_remote_workload_is_handed_over_through_the_users_own_context() {

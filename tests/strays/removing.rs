@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::STRAYS;
-use crate::stage::{CASCADE, app_exists, identity, lab, owner, stray, workload};
+use crate::strays::STRAYS;
+use crate::strays::stage::{CASCADE, app_exists, identity, lab, owner, stray, workload};
 
 #[test]
 fn a_removed_stray_leaves_its_workload_and_can_be_brought_back() {

@@ -2,7 +2,7 @@
 
 use argo_testkit::Output;
 
-use crate::STRAYS;
+use crate::strays::STRAYS;
 
 fn read(fixture: &str) -> Output {
     let files = format!("-f tests/strays/fixtures/install.yaml -f tests/strays/fixtures/{fixture}.yaml");

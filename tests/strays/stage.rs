@@ -11,12 +11,12 @@ const ABANDONED: [&str; 7] = ["moved", "outdated", "killed", "by-sync", "removed
 
 /// The lab, once its controller watches only `argocd` again.
 pub(crate) fn lab() -> &'static Lab {
-    static STAGED: LazyLock<&Lab> = LazyLock::new(|| {
-        let lab = Lab::shared();
+    static STAGED: LazyLock<Lab> = LazyLock::new(|| {
+        let lab = Lab::lasting(false);
         lab.namespace("team-a");
         lab.patch("argocd", "appprojects.argoproj.io/default", json!({"spec": {"sourceNamespaces": ["team-a"]}}));
         let repos = ABANDONED.map(|name| {
-            let repo = workload(lab, name);
+            let repo = workload(&lab, name);
             lab.apply(stray(&repo, "team-a", name));
             repo
         });

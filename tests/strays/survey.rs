@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::STRAYS;
-use crate::stage::{lab, stray};
+use crate::strays::STRAYS;
+use crate::strays::stage::{lab, stray};
 
 #[test]
 fn a_stray_that_says_synced_is_described_and_its_capture_holds_no_secret() {

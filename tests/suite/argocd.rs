@@ -1,6 +1,6 @@
 //! The same binaries, run by the real argocd.
 
-use crate::shell::{Shell, application, plugins};
+use crate::suite::shell::{Shell, application, plugins};
 
 #[test]
 fn argocd_frees_a_stuck_app_and_its_commands_are_spelt_its_way() {

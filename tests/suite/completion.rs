@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use serde_json::json;
 
-use crate::shell::{Shell, application};
+use crate::suite::shell::{Shell, application};
 
 /// What kubectl offers for the last word of a line, and then its directive.
 #[track_caller]

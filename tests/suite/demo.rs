@@ -4,7 +4,7 @@ use std::process::Command;
 
 use argo_testkit::Output;
 
-use crate::shell::binaries;
+use crate::suite::shell::binaries;
 
 #[test]
 fn each_suggested_command_finds_its_incident_and_the_lab_goes_afterwards() {

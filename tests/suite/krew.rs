@@ -6,8 +6,8 @@ use std::process::{Child, Command, Stdio};
 
 use argo_testkit::Output;
 
-use crate::packaging::package;
-use crate::shell::{Shell, application, binaries, plugins};
+use crate::suite::packaging::package;
+use crate::suite::shell::{Shell, application, binaries, plugins};
 
 /// Serves a folder on loopback for as long as it lives.
 struct Server {

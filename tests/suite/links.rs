@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::shell::{Shell, plugins};
+use crate::suite::shell::{Shell, plugins};
 
 #[test]
 fn links_can_be_made_again_and_touch_nothing_of_anyone_elses() {

@@ -6,7 +6,7 @@ use std::process::Command;
 use argo_testkit::{Args, Output};
 use tempfile::TempDir;
 
-use crate::shell::Shell;
+use crate::suite::shell::Shell;
 
 pub(crate) fn package(arguments: impl Args) -> Output {
     Output::of(Command::new("krew/package.py").args(arguments.words()), "")

@@ -5,7 +5,7 @@ use std::process::Command;
 use argo_testkit::Output;
 use tempfile::TempDir;
 
-use crate::shell::{binaries, plugins};
+use crate::suite::shell::{binaries, plugins};
 
 #[test]
 fn they_are_what_the_flags_generate() {

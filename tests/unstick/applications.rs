@@ -3,7 +3,7 @@
 use argo_testkit::{Lab, await_that};
 use serde_json::json;
 
-use crate::scene::{CASCADE, Scene, config_map, early, hook, project, workload};
+use crate::unstick::scene::{CASCADE, Scene, config_map, early, hook, project, workload};
 
 #[test]
 fn a_dead_operator_is_found_under_a_child_app_and_only_its_finalizer_goes() {

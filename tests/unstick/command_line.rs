@@ -1,6 +1,6 @@
 //! What needs no cluster: bad input, stored formats and the report's text.
 
-use crate::UNSTICK;
+use crate::unstick::UNSTICK;
 
 const STUCK: &str = "-f tests/unstick/fixtures/dead-operator.yaml";
 

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use argo_testkit::Lab;
 use serde_json::json;
 
-use crate::scene::Scene;
+use crate::unstick::scene::Scene;
 
 const APPLY: &str = "Apply this plan?";
 const ALLOW: &str = "Allow `skip-cleanup`?";

@@ -3,7 +3,7 @@
 use argo_testkit::Lab;
 use serde_json::json;
 
-use crate::scene::{Scene, early, hook, workload};
+use crate::unstick::scene::{Scene, early, hook, workload};
 
 #[test]
 fn a_claim_in_use_is_never_stripped() {

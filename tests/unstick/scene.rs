@@ -3,7 +3,7 @@
 use argo_testkit::{Lab, Output, Repo, Run, await_that};
 use serde_json::{Value, json};
 
-use crate::UNSTICK;
+use crate::unstick::UNSTICK;
 
 pub(crate) const CASCADE: &str = "resources-finalizer.argocd.argoproj.io";
 

@@ -5,7 +5,7 @@
 use argo_testkit::Output;
 use serde_json::json;
 
-use crate::UNSTICK;
+use crate::unstick::UNSTICK;
 
 #[test]
 fn every_fixture_gives_exactly_its_findings() {

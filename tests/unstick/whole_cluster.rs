@@ -3,7 +3,7 @@
 use argo_testkit::{Lab, await_that};
 use serde_json::json;
 
-use crate::scene::{CASCADE, Scene, project, workload};
+use crate::unstick::scene::{CASCADE, Scene, project, workload};
 
 #[test]
 fn the_deleted_argocd_namespace_is_freed_in_one_command_with_every_workload_intact() {
@@ -90,7 +90,7 @@ fn a_wait_is_followed_into_another_cluster() {
     })));
     hub.delete("argocd", "application/far");
 
-    let unstick = |args: &str| crate::UNSTICK.on(&hub, args);
+    let unstick = |args: &str| crate::unstick::UNSTICK.on(&hub, args);
     unstick("far").run().assert_exit(3).assert_says("--destination-context edge=CONTEXT");
 
     let renamed = edge.lab.kubectl("config view --raw -o json").replace("\"lab\"", "\"edge\"");

@@ -4,8 +4,8 @@ use argo_testkit::{Lab, LabOptions};
 use serde_json::json;
 
 use super::{configure, paste, release, report, snippet};
-use crate::saved::{NO_SOCKET, not_found, waiting};
-use crate::{DOCTOR, first_causes};
+use crate::doctor::saved::{NO_SOCKET, not_found, waiting};
+use crate::doctor::{DOCTOR, first_causes};
 
 /// Makes a Pod, and writes the status that a kubelet would.
 fn waiting_pod(lab: &Lab, namespace: &str, name: &str, volumes: serde_json::Value, status: serde_json::Value) {

@@ -4,7 +4,7 @@ use argo_testkit::{Lab, Run};
 use serde_json::json;
 
 use super::{CHART, paste, release, report, snippet};
-use crate::{DOCTOR, first_causes};
+use crate::doctor::{DOCTOR, first_causes};
 
 const REPO_SERVER: &str = "deployment/argocd-repo-server";
 

@@ -10,7 +10,7 @@ mod sidecars;
 use argo_testkit::{Lab, Output, Run};
 use serde_json::json;
 
-use crate::SECRET;
+use crate::doctor::SECRET;
 
 const CHART: &str = "tests/doctor/fixtures/chart";
 

@@ -4,7 +4,7 @@ use argo_testkit::{Lab, await_that};
 use serde_json::json;
 
 use super::{configure, paste, release, report};
-use crate::DOCTOR;
+use crate::doctor::DOCTOR;
 
 /// A plugin and the app that names it, its `spec`, and the words that show that it has failed.
 const PLUGINS: &[(&str, &str, &str)] = &[
@@ -19,7 +19,7 @@ const PLUGINS: &[(&str, &str, &str)] = &[
 
 #[test]
 fn each_failure_of_a_real_sidecar_gets_its_own_code() {
-    let lab = Lab::shared();
+    let lab = &Lab::own();
     let repo = lab.repo("plugins");
     repo.put("app/map.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n")
         .put("app/values.yaml", "tunnel: {id: hunter2}\n")

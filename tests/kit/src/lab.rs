@@ -6,8 +6,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Once, OnceLock};
 
+use crate::turn::Turn;
 use crate::{Args, Output};
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../lab/lab");
@@ -26,20 +27,32 @@ pub struct Lab {
     env: BTreeMap<String, String>,
     /// `lab hold`, which takes the lab down once its standard input closes.
     holder: Child,
-    _turn: Option<MutexGuard<'static, ()>>,
+    sets: Once,
+    _turn: Option<Turn>,
 }
 
 impl Lab {
-    /// The one lab that the tests of this binary share. Keep to names of your own, and stop nothing in it.
+    /// The lab that most tests share. Keep to names of your own, and stop nothing in it.
     pub fn shared() -> &'static Self {
-        static LAB: OnceLock<&Lab> = OnceLock::new();
-        LAB.get_or_init(|| Self::leaked(LabOptions { bare: false, audit: true }))
+        static LAB: OnceLock<Lab> = OnceLock::new();
+        LAB.get_or_init(|| Self::lasting(false))
     }
 
     /// Like [`Lab::shared`], for tests that need only an API server.
     pub fn shared_bare() -> &'static Self {
-        static LAB: OnceLock<&Lab> = OnceLock::new();
-        LAB.get_or_init(|| Self::leaked(LabOptions { bare: true, audit: true }))
+        static LAB: OnceLock<Lab> = OnceLock::new();
+        LAB.get_or_init(|| Self::lasting(true))
+    }
+
+    /// A lab for a suite that changes the whole of it, to keep in a `static`. It waits for no turn.
+    pub fn lasting(bare: bool) -> Self {
+        Self::boot(LabOptions { bare, audit: true }, None)
+    }
+
+    /// Has the ApplicationSet controller running, without restarting it under another test.
+    pub fn with_sets(&self) -> &Self {
+        self.sets.call_once(|| self.start("appset"));
+        self
     }
 
     /// A fresh lab, for a test that changes the whole of it. Such tests take turns.
@@ -54,10 +67,7 @@ impl Lab {
 
     /// Like [`Lab::own`], with options.
     pub fn own_with(options: LabOptions) -> Self {
-        static TURN: Mutex<()> = Mutex::new(());
-        // A test that failed during its turn says nothing about the next.
-        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        Self::boot(options, Some(turn))
+        Self::boot(options, Some(Turn::take()))
     }
 
     /// A second cluster for a test that already has a lab. It waits for no turn.
@@ -65,11 +75,7 @@ impl Lab {
         Self::boot(options, None)
     }
 
-    fn leaked(options: LabOptions) -> &'static Self {
-        Box::leak(Box::new(Self::boot(options, None)))
-    }
-
-    fn boot(options: LabOptions, turn: Option<MutexGuard<'static, ()>>) -> Self {
+    fn boot(options: LabOptions, turn: Option<Turn>) -> Self {
         // Only the name is wanted: the script makes the folder, and removes it.
         let folder =
             tempfile::Builder::new().prefix("argo-lab-").tempdir().expect("a temporary folder").path().to_owned();
@@ -88,7 +94,7 @@ impl Lab {
         BufReader::new(holder.stdout.take().expect("a pipe")).read_line(&mut exports).expect("the lab's environment");
         let words = exports.words();
         let env = words.iter().filter_map(|word| word.split_once('=')).map(|(k, v)| (k.to_owned(), v.to_owned()));
-        let lab = Self { env: env.collect(), holder, _turn: turn };
+        let lab = Self { env: env.collect(), holder, sets: Once::new(), _turn: turn };
         assert!(!lab.env.is_empty(), "the lab did not start; its own message is above");
         lab
     }

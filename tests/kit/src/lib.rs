@@ -17,6 +17,7 @@ mod runbook;
 mod schema;
 mod suite;
 mod terminal;
+mod turn;
 mod users;
 mod wait;
 

@@ -1,5 +1,4 @@
 //! `kubectl argo-backup`, end to end.
-#![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
 mod create;
 mod files;

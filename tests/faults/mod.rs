@@ -1,5 +1,4 @@
 //! Every plugin on a sick cluster: a faulty wire, a killed process, too few rights, and hostile text.
-#![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
 mod changes;
 mod interruptions;

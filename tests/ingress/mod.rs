@@ -19,7 +19,7 @@ mod traefik;
 
 use argo_testkit::{Args, Output, Plugin, Run};
 
-use crate::manifests::{Manifest, list};
+use crate::ingress::manifests::{Manifest, list};
 
 const INGRESS: Plugin = Plugin::new(env!("CARGO_BIN_EXE_kubectl-argo_ingress"));
 

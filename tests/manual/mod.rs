@@ -1,5 +1,4 @@
-//! Holds the manual to the product. `UPDATE_MANUAL=1 cargo test --test manual` rewrites the output that it shows.
-#![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
+//! Holds the manual to the product. `UPDATE_MANUAL=1 cargo test --test all manual::` rewrites the output that it shows.
 
 mod codes;
 mod commands;

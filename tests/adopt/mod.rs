@@ -1,5 +1,4 @@
 //! `kubectl argo-adopt`, end to end: against a real API server, and the real Helm 3 and Helm 4.
-#![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
 mod adopting;
 mod guards;

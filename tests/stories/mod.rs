@@ -1,5 +1,4 @@
 //! Whole incidents, each followed from its symptom through several plugins, as `docs/stories/` tells them.
-#![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
 mod bad_gateway;
 mod deleted_branch;

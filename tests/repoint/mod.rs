@@ -1,5 +1,4 @@
 //! End-to-end tests of `kubectl argo-repoint`.
-#![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
 mod audit;
 mod charts;
