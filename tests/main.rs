@@ -5,6 +5,8 @@
 mod adopt;
 #[cfg(all(feature = "backup", feature = "unstick"))]
 mod backup;
+#[cfg(feature = "default")]
+mod differential;
 #[cfg(feature = "doctor")]
 mod doctor;
 #[cfg(feature = "explain")]

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_kubectl_argo_backup_global_optspecs
-    string join \n dry-run= y/yes allow= undo= timeout= n/namespace= A/all-namespaces l/selector= argocd-namespace= destination-context= f/filename= with-cluster capture= o/output= fail-on= ignore= describe= kubeconfig= context= cluster= user= s/server= token= as= as-group= as-uid= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= cache-dir= install-links= completion-script= h/help V/version
+    string join \n dry-run= y/yes allow= undo= timeout= no-remote git-timeout= n/namespace= A/all-namespaces l/selector= argocd-namespace= destination-context= f/filename= with-cluster capture= o/output= fail-on= ignore= describe= kubeconfig= context= cluster= user= s/server= token= as= as-group= as-uid= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= cache-dir= install-links= completion-script= h/help V/version
 end
 
 function __fish_kubectl_argo_backup_needs_command
@@ -30,6 +30,7 @@ skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
 delete\t'Something is destroyed or overwritten that nobody has yet asked to delete'"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -l undo -d 'Reverse what an earlier run changed' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -l timeout -d 'How long to wait for a change to take effect' -r
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r
@@ -71,6 +72,7 @@ fish\t''
 powershell\t''
 zsh\t''"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -s y -l yes -d 'Apply the steps that lose nothing without asking'
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -l no-remote -d 'Contact no Git repository; what only Git could tell is then not checked, or at stake'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -92,6 +94,7 @@ skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
 delete\t'Something is destroyed or overwritten that nobody has yet asked to delete'"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l undo -d 'Reverse what an earlier run changed' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l timeout -d 'How long to wait for a change to take effect' -r
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r
@@ -130,6 +133,7 @@ complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand 
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l include-deleting -d 'Also save objects that are being deleted, so that a restore brings them back'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l passphrase -d 'Encrypt with a passphrase, which is asked for'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -s y -l yes -d 'Apply the steps that lose nothing without asking'
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l no-remote -d 'Contact no Git repository; what only Git could tell is then not checked, or at stake'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand create" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -141,6 +145,7 @@ skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
 delete\t'Something is destroyed or overwritten that nobody has yet asked to delete'"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l undo -d 'Reverse what an earlier run changed' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l timeout -d 'How long to wait for a change to take effect' -r
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r
@@ -176,6 +181,7 @@ complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand 
 false\t''"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l cache-dir -d 'Accepted as by kubectl; nothing is cached' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -s y -l yes -d 'Apply the steps that lose nothing without asking'
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l no-remote -d 'Contact no Git repository; what only Git could tell is then not checked, or at stake'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand verify" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -188,6 +194,7 @@ skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
 delete\t'Something is destroyed or overwritten that nobody has yet asked to delete'"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l undo -d 'Reverse what an earlier run changed' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l timeout -d 'How long to wait for a change to take effect' -r
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r
@@ -223,6 +230,7 @@ complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand 
 false\t''"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l cache-dir -d 'Accepted as by kubectl; nothing is cached' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s y -l yes -d 'Apply the steps that lose nothing without asking'
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l no-remote -d 'Contact no Git repository; what only Git could tell is then not checked, or at stake'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -235,6 +243,7 @@ skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
 delete\t'Something is destroyed or overwritten that nobody has yet asked to delete'"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l undo -d 'Reverse what an earlier run changed' -r -F
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l timeout -d 'How long to wait for a change to take effect' -r
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r
@@ -271,6 +280,7 @@ false\t''"
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l cache-dir -d 'Accepted as by kubectl; nothing is cached' -r
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l prune -d 'Also remove the apps, sets, projects, credentials and keys that the backup lacks; workloads stay'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -s y -l yes -d 'Apply the steps that lose nothing without asking'
+complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l no-remote -d 'Contact no Git repository; what only Git could tell is then not checked, or at stake'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_backup -n "__fish_kubectl_argo_backup_using_subcommand restore" -s h -l help -d 'Print help (see more with \'--help\')'

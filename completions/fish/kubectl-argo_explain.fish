@@ -14,6 +14,7 @@ skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
 delete\t'Something is destroyed or overwritten that nobody has yet asked to delete'"
 complete -c kubectl-argo_explain -l undo -d 'Reverse what an earlier run changed' -r -F
 complete -c kubectl-argo_explain -l timeout -d 'How long to wait for a change to take effect' -r
+complete -c kubectl-argo_explain -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_explain -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_explain -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_explain -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r
@@ -61,6 +62,7 @@ complete -c kubectl-argo_explain -l redis-tls -d 'Use TLS for Redis; the other T
 complete -c kubectl-argo_explain -l redis-insecure -d 'Do not check Redis\'s certificate'
 complete -c kubectl-argo_explain -l argocd-insecure -d 'Do not check argocd-server\'s certificate'
 complete -c kubectl-argo_explain -s y -l yes -d 'Apply the steps that lose nothing without asking'
+complete -c kubectl-argo_explain -l no-remote -d 'Contact no Git repository; what only Git could tell is then not checked, or at stake'
 complete -c kubectl-argo_explain -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_explain -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_explain -s h -l help -d 'Print help (see more with \'--help\')'

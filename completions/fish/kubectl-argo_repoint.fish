@@ -2,13 +2,13 @@ complete -c kubectl-argo_repoint -l from -d 'Move away from this revision, as it
 complete -c kubectl-argo_repoint -l to -d 'Move to this branch, tag, commit or version range' -r
 complete -c kubectl-argo_repoint -s p -l project -d 'Take only this Argo CD project; repeatable' -r
 complete -c kubectl-argo_repoint -l repo -d 'Take only this repository, however its URL is spelt; repeatable' -r
-complete -c kubectl-argo_repoint -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_repoint -l dry-run -d 'Show the plan and change nothing, whatever else is given' -r
 complete -c kubectl-argo_repoint -l allow -d 'Also apply steps with this risk; repeatable' -r -f -a "orphan\t'Live resources are left with nothing to manage them'
 skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
 delete\t'Something is destroyed or overwritten that nobody has yet asked to delete'"
 complete -c kubectl-argo_repoint -l undo -d 'Reverse what an earlier run changed' -r -F
 complete -c kubectl-argo_repoint -l timeout -d 'How long to wait for a change to take effect' -r
+complete -c kubectl-argo_repoint -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_repoint -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_repoint -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_repoint -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r
@@ -52,8 +52,8 @@ zsh\t''"
 complete -c kubectl-argo_repoint -l include-values -d 'Also change Helm values and generator elements that equal OLD'
 complete -c kubectl-argo_repoint -l preview-prune -d 'Have the controller dry-run NEW for Helm, Kustomize and plugin sources, which replaces the record of each app\'s last sync'
 complete -c kubectl-argo_repoint -l terminate-sync -d 'Terminate a running sync that still applies OLD, after the patch'
-complete -c kubectl-argo_repoint -l no-remote -d 'Contact no repository, and say what was therefore not checked'
 complete -c kubectl-argo_repoint -s y -l yes -d 'Apply the steps that lose nothing without asking'
+complete -c kubectl-argo_repoint -l no-remote -d 'Contact no Git repository; what only Git could tell is then not checked, or at stake'
 complete -c kubectl-argo_repoint -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_repoint -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_repoint -s h -l help -d 'Print help (see more with \'--help\')'

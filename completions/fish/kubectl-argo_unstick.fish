@@ -6,6 +6,7 @@ skip-cleanup\t'An operator\'s or a hook\'s work will never happen'
 delete\t'Something is destroyed or overwritten that nobody has yet asked to delete'"
 complete -c kubectl-argo_unstick -l undo -d 'Reverse what an earlier run changed' -r -F
 complete -c kubectl-argo_unstick -l timeout -d 'How long to wait for a change to take effect' -r
+complete -c kubectl-argo_unstick -l git-timeout -d 'Give up on a git command after this long' -r
 complete -c kubectl-argo_unstick -s n -l namespace -d 'Only this namespace' -r
 complete -c kubectl-argo_unstick -s l -l selector -d 'Only objects with these labels, such as team=shop' -r
 complete -c kubectl-argo_unstick -l argocd-namespace -d 'The namespace that Argo CD runs in [default: detected]' -r
@@ -48,6 +49,7 @@ powershell\t''
 zsh\t''"
 complete -c kubectl-argo_unstick -l all -d 'Let --yes apply to everything that is stuck'
 complete -c kubectl-argo_unstick -s y -l yes -d 'Apply the steps that lose nothing without asking'
+complete -c kubectl-argo_unstick -l no-remote -d 'Contact no Git repository; what only Git could tell is then not checked, or at stake'
 complete -c kubectl-argo_unstick -s A -l all-namespaces -d 'All namespaces, which is the default for a survey'
 complete -c kubectl-argo_unstick -l with-cluster -d 'Lay the files over the live state, to check a change before merging it'
 complete -c kubectl-argo_unstick -s h -l help -d 'Print help (see more with \'--help\')'

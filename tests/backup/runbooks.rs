@@ -17,7 +17,8 @@ pub(crate) fn an_upgrade_and_then_a_disaster_lose_nothing(lab: &Lab) {
     lab.patch("argocd", "configmap/argocd-cm", json!({"data": {"oidc.config": sso, "exec.enabled": "true"}}));
     lab.kubectl("create secret generic sso -n argocd --from-literal secret=hunter-sso");
     let mut operator = Operator::new(lab, SUITE, Installer::Manifests);
-    let mut follow = |heading| operator.follow(heading).into_iter().for_each(|output| drop(crate::backup::discreet(output)));
+    let mut follow =
+        |heading| operator.follow(heading).into_iter().for_each(|output| drop(crate::backup::discreet(output)));
 
     let repo = lab.repo("shop");
     let names = ["web", "child", "team"];

@@ -35,7 +35,8 @@ fn under_a_parent_a_patch_is_made_only_if_it_will_last() {
 
     // It lacks the annotation, so that outlives the parent's next sync.
     fix(lab, "nested-db", "").assert_says("Git will not have this change");
-    let relabelled = crate::explain::saved::merged(server_side_apply(), json!({"metadata": {"labels": {"synced": "again"}}}));
+    let relabelled =
+        crate::explain::saved::merged(server_side_apply(), json!({"metadata": {"labels": {"synced": "again"}}}));
     repo.put("team/db.json", repo.app("nested-db", "db", relabelled)).push("main");
     lab.refresh("nested-team");
     lab.await_app("nested-db", "be applied again", |app| app["metadata"]["labels"]["synced"] == "again");

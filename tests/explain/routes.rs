@@ -94,7 +94,8 @@ fn in_another_cluster(lab: &Lab) {
         "metadata": {"name": "edge", "namespace": "argocd", "labels": {"argocd.argoproj.io/secret-type": "cluster"}},
         "stringData": {"name": "edge", "server": server, "config": config.to_string()},
     }));
-    let patch = crate::explain::saved::merged(server_side_apply(), json!({"spec": {"destination": {"server": server}}}));
+    let patch =
+        crate::explain::saved::merged(server_side_apply(), json!({"spec": {"destination": {"server": server}}}));
     deploy(lab, "remote", &[database(&edge, "remote")], patch);
     settle(lab, "remote", "Succeeded", "OutOfSync");
 

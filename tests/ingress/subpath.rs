@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use crate::ingress::assert_findings;
-use crate::ingress::manifests::{Manifest, gateway, http_route, ingress, ingress_route, route, traefik_object, with_argocd};
+use crate::ingress::manifests::{
+    Manifest, gateway, http_route, ingress, ingress_route, route, traefik_object, with_argocd,
+};
 
 fn at(path: &str) -> Manifest {
     ingress("ui", "nginx", &format!("x.test{path}"), "argocd-server")

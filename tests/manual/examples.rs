@@ -17,7 +17,11 @@ fn assert_current(path: &Path, current: &str) {
     if std::env::var_os("UPDATE_MANUAL").is_some() {
         std::fs::write(path, current).unwrap();
     }
-    assert!(read(path) == current, "{} is out of date: run UPDATE_MANUAL=1 cargo test --test all manual::", path.display());
+    assert!(
+        read(path) == current,
+        "{} is out of date: run UPDATE_MANUAL=1 cargo test --test all manual::",
+        path.display()
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod audit;
 mod charts;
 mod files;
+mod losses;
 mod moves;
 mod remotes;
 mod sets;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 
-use argo_plan::{Plan, Risk, Step};
+use argo_model::text::{list, printable};
+use argo_plan::{Assessed, Plan, Risk, Step};
 
 use crate::ChangeFlags;
 
@@ -47,7 +48,7 @@ impl<'a> Consent<'a> {
     }
 
     /// Gets consent for a plan that has been shown.
-    pub(crate) fn seek(&mut self, plan: &Plan) -> anyhow::Result<Verdict> {
+    pub(crate) fn seek(&mut self, plan: &Assessed) -> anyhow::Result<Verdict> {
         let unallowed = self.unallowed(plan);
         let verdict = if self.flags.yes && unallowed.is_empty() {
             match plan.steps.iter().find(|step| self.earlier(step).any(|agreed| is_namesake(step, agreed))) {
@@ -57,7 +58,7 @@ impl<'a> Consent<'a> {
         } else if self.flags.yes || !self.is_interactive {
             return Ok(Verdict::Lacking(self.arguments_for(plan)));
         } else {
-            let risks = unallowed.iter().map(|risk| format!("It {}. Allow `{risk}`?", risk.meaning()));
+            let risks = unallowed.iter().map(|&risk| question(plan, risk));
             let _ = writeln!(std::io::stderr());
             for question in ["Apply this plan?".to_owned()].into_iter().chain(risks) {
                 if !ask(&question)? {
@@ -79,6 +80,19 @@ impl<'a> Consent<'a> {
     fn unallowed(&self, plan: &Plan) -> BTreeSet<Risk> {
         plan.risks().into_iter().filter(|risk| !self.flags.allow.contains(risk)).collect()
     }
+}
+
+/// Names what would be lost, so that nobody has to scroll back to know what they agree to.
+fn question(plan: &Plan, risk: Risk) -> String {
+    let risky = plan.steps.iter().filter(|step| step.risks.contains(&risk));
+    let lost =
+        plan.lost.get(&risk).map_or_else(|| list(risky.flat_map(|step| &step.at_stake), 3), |lost| list(lost, 3));
+    let way_out = if risk == Risk::Delete && !plan.precautions.is_empty() {
+        " Retain, above, keeps a volume's data."
+    } else {
+        ""
+    };
+    printable(&format!("It {}: {lost}.{way_out} Allow `{risk}`?", risk.meaning())).into_owned()
 }
 
 fn is_namesake(step: &Step, agreed: &Step) -> bool {

@@ -149,6 +149,12 @@ pub struct ChangeFlags {
     /// How long to wait for a change to take effect
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration, global = true)]
     pub timeout: Duration,
+    /// Contact no Git repository; what only Git could tell is then not checked, or at stake
+    #[arg(long, global = true)]
+    pub no_remote: bool,
+    /// Give up on a git command after this long
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = parse_duration, global = true)]
+    pub git_timeout: Duration,
 }
 
 impl ChangeFlags {

@@ -2,11 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
+use std::rc::Rc;
 
+use argo_cache::EvidenceFlags;
 use argo_files::Loaded;
 use argo_model::text::printable;
 use argo_report::{Catalogue, Diagnosis, Fix, Skipped, Tone, json, sarif, text};
-use argo_snapshot::{Capture, Connection, Freshness, Hints, Snapshot, Source, Store};
+use argo_snapshot::{Capture, Connection, Freshness, Hints, Outside, Snapshot, Source, Store};
 use tokio::sync::OnceCell;
 
 use crate::flags::{CommonFlags, Format};
@@ -25,6 +27,7 @@ pub struct Session {
     pub(crate) output: Output,
     /// What `-f` holds, if it had to be read early. Standard input can be read only once.
     pub(crate) files: RefCell<Option<anyhow::Result<Files>>>,
+    pub(crate) outside: Rc<Outside>,
     hints: Hints,
     reading: Cell<Reading>,
     source: OnceCell<(Source, Vec<Skipped>)>,
@@ -42,6 +45,7 @@ impl Session {
             invocation,
             output: Output::default(),
             files: RefCell::default(),
+            outside: Rc::default(),
             reading: Cell::default(),
             source: OnceCell::new(),
             store: RefCell::default(),
@@ -84,6 +88,11 @@ impl Session {
         self.reading.set(reading);
     }
 
+    /// Says how Argo CD's cache is reached. Call it before collecting.
+    pub fn reach_cache(&self, flags: EvidenceFlags) {
+        self.outside.reach_cache(flags);
+    }
+
     /// The manifests given with `-f`, for a plugin that reads [`Reading::ClusterOnly`]. `None` for a capture.
     pub fn take_manifests(&self) -> anyhow::Result<Option<Loaded>> {
         if self.is_capture() {
@@ -102,9 +111,10 @@ impl Session {
                 _ if self.is_capture() => self.take_files()?,
                 Reading::AsAsked => self.take_files()?,
                 Reading::ClusterOnly => None,
-                Reading::Nothing => return Ok((Source::default(), Vec::new())),
+                Reading::Nothing => return Ok((Source::default().with(Rc::clone(&self.outside)), Vec::new())),
             };
-            input::open(files, self.with_cluster(), &self.flags.connection, &self.hints).await
+            let (source, unread) = input::open(files, self.with_cluster(), &self.flags.connection, &self.hints).await?;
+            anyhow::Ok((source.with(Rc::clone(&self.outside)), unread))
         });
         Ok(&opened.await?.0)
     }

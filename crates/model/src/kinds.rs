@@ -114,6 +114,26 @@ pub fn well_known(group: &str, kind: &str) -> Option<&'static Kind> {
     WELL_KNOWN.iter().find(|known| known.kind == kind && known.group == group)
 }
 
+/// Whether the API server itself defines the kinds of this group.
+pub fn is_built_in(group: &str) -> bool {
+    const GROUPS: &[&str] = &[
+        "admissionregistration",
+        "apiextensions",
+        "apiregistration",
+        "certificates",
+        "coordination",
+        "discovery",
+        "flowcontrol.apiserver",
+        "networking",
+        "node",
+        "rbac.authorization",
+        "resource",
+        "scheduling",
+        "storage",
+    ];
+    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|stem| GROUPS.contains(&stem))
+}
+
 /// Whether a kind is known to have no namespace. For files, which come with no server to ask.
 pub fn is_cluster_scoped(group: &str, kind: &str) -> bool {
     match well_known(group, kind) {

@@ -69,13 +69,13 @@ impl Default for Tracking {
 }
 
 impl Tracking {
-    /// From argocd-cm, if it could be read, and Argo CD's major version, if it is known.
-    pub fn new(settings: Option<&ConfigMap>, major_version: Option<u64>) -> Self {
+    /// From argocd-cm, if it could be read, and whether this Argo CD's default is the annotation, if that is known.
+    pub fn new(settings: Option<&ConfigMap>, annotates: Option<bool>) -> Self {
         let setting = |key| settings.and_then(|settings| settings.get(key)).filter(|value| !value.is_empty());
-        let method = match (setting("application.resourceTrackingMethod"), settings.and(major_version)) {
-            (Some("annotation"), _) | (None, Some(3..)) => Method::Annotation,
+        let method = match (setting("application.resourceTrackingMethod"), settings.and(annotates)) {
+            (Some("annotation"), _) | (None, Some(true)) => Method::Annotation,
             (Some("annotation+label"), _) => Method::AnnotationAndLabel,
-            (Some("label"), _) | (None, Some(_)) => Method::Label,
+            (Some("label"), _) | (None, Some(false)) => Method::Label,
             _ => Method::Unknown,
         };
         Self {
@@ -194,8 +194,8 @@ mod tests {
 
     use super::*;
 
-    fn tracking(data: Value, major_version: Option<u64>) -> Tracking {
-        Tracking::new(Some(&from_value(json!({"data": data})).unwrap()), major_version)
+    fn tracking(data: Value, annotates: Option<bool>) -> Tracking {
+        Tracking::new(Some(&from_value(json!({"data": data})).unwrap()), annotates)
     }
 
     fn web() -> ObjectRef {
@@ -211,18 +211,18 @@ mod tests {
 
     #[test]
     fn the_setting_outranks_the_versions_default() {
-        assert_eq!(tracking(json!({}), Some(2)).method, Method::Label);
-        assert_eq!(tracking(json!({}), Some(3)).method, Method::Annotation);
+        assert_eq!(tracking(json!({}), Some(false)).method, Method::Label);
+        assert_eq!(tracking(json!({}), Some(true)).method, Method::Annotation);
         assert_eq!(tracking(json!({}), None).method, Method::Unknown);
-        assert_eq!(tracking(json!({"application.resourceTrackingMethod": "label"}), Some(3)).method, Method::Label);
-        assert_eq!(Tracking::new(None, Some(3)).method, Method::Unknown);
+        assert_eq!(tracking(json!({"application.resourceTrackingMethod": "label"}), Some(true)).method, Method::Label);
+        assert_eq!(Tracking::new(None, Some(true)).method, Method::Unknown);
     }
 
     #[test]
     fn an_annotation_counts_only_on_the_object_that_it_describes() {
         let meta =
             from_value(json!({"annotations": {names::TRACKING_ID: "team_shop:apps/Deployment:shop/web"}})).unwrap();
-        let tracking = tracking(json!({}), Some(3));
+        let tracking = tracking(json!({}), Some(true));
         assert_eq!(tracking.mark(&web(), &meta), Some(Mark::Owner("team_shop")));
         assert_eq!(tracking.mark(&kinds::REPLICA_SET.object("shop", "web"), &meta), Some(Mark::Copied("team_shop")));
         assert_eq!(application_of("team_shop", "argocd").qualified_name(), "team/shop");
@@ -241,8 +241,11 @@ mod tests {
     fn a_mark_needs_the_matching_installation_id() {
         let annotations = json!({names::TRACKING_ID: "shop:apps/Deployment:shop/web", INSTALLATION_ID: "blue"});
         let meta = from_value(json!({"annotations": annotations})).unwrap();
-        assert_eq!(tracking(json!({"installationID": "blue"}), Some(3)).mark(&web(), &meta), Some(Mark::Owner("shop")));
-        assert_eq!(tracking(json!({}), Some(3)).mark(&web(), &meta), Some(Mark::OtherInstall("shop")));
+        assert_eq!(
+            tracking(json!({"installationID": "blue"}), Some(true)).mark(&web(), &meta),
+            Some(Mark::Owner("shop"))
+        );
+        assert_eq!(tracking(json!({}), Some(true)).mark(&web(), &meta), Some(Mark::OtherInstall("shop")));
     }
 
     #[test]
@@ -251,10 +254,10 @@ mod tests {
         let plain = from_value(json!({"labels": labels})).unwrap();
         let released =
             from_value(json!({"labels": labels, "annotations": {names::HELM_RELEASE_NAME: "shop"}})).unwrap();
-        assert_eq!(tracking(json!({}), Some(2)).mark(&web(), &plain), Some(Mark::Owner("shop")));
-        assert_eq!(tracking(json!({}), Some(2)).mark(&web(), &released), Some(Mark::Hint("shop")));
+        assert_eq!(tracking(json!({}), Some(false)).mark(&web(), &plain), Some(Mark::Owner("shop")));
+        assert_eq!(tracking(json!({}), Some(false)).mark(&web(), &released), Some(Mark::Hint("shop")));
         assert_eq!(tracking(json!({}), None).mark(&web(), &plain), Some(Mark::Hint("shop")));
-        assert_eq!(tracking(json!({}), Some(3)).mark(&web(), &plain), None);
+        assert_eq!(tracking(json!({}), Some(true)).mark(&web(), &plain), None);
     }
 
     #[test]

@@ -13,7 +13,7 @@ pub(crate) async fn first_denial(source: &Source, steps: &[Step]) -> Option<Stri
     let mut granted = HashSet::new();
     for Step { target, action, .. } in steps {
         let verb = match action {
-            Action::Patch(_) | Action::RemoveFinalizer(_) | Action::AddFinalizer(_) => "patch",
+            Action::Patch(_) | Action::EndDryRun | Action::RemoveFinalizer(_) | Action::AddFinalizer(_) => "patch",
             Action::Create(_) | Action::Copy { .. } => "create",
             Action::Delete(_) => "delete",
             Action::Await(_) | Action::EditFile { .. } => continue,

@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::journal::{ClusterIdentity, Record, Reversal};
 use crate::lost_reply::Unanswered;
 use crate::prepare::{Prepared, Reverse, prepare, uid_of};
-use crate::{Action, Journal, Step, Target, TextEdit, Undo, Until, access};
+use crate::{Action, Assessed, Journal, Step, Target, TextEdit, Undo, Until, access};
 
 /// How often a write is tried when it races with a controller, or its reply is lost.
 const ATTEMPTS: u32 = 4;
@@ -92,9 +92,9 @@ impl<'a> Applier<'a> {
     }
 
     /// Runs steps in order, and says what became of each. After one fails, only those marked `always` run.
-    pub async fn run(&mut self, steps: &[Step]) -> Vec<Status> {
+    pub async fn run(&mut self, plan: &Assessed) -> Vec<Status> {
         let (mut statuses, mut is_stopped) = (Vec::new(), false);
-        for step in steps {
+        for step in &plan.steps {
             if is_stopped && !step.always {
                 statuses.push(Status::Planned);
                 continue;

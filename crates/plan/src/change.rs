@@ -160,6 +160,11 @@ pub(crate) fn make(object: &mut Value, changes: &[Change]) -> Result<Patch, Stri
         patch.operations.extend([test(object, path), write.clone()]);
         let operation = serde_json::from_value(write).map_err(|_| path)?;
         json_patch::patch(object, &[operation]).map_err(|_| path)?;
+        if path == annotation_path(argo_model::names::SET_REFRESH) {
+            // The way back changes a generator too, which must not be resolved from cached refs either.
+            patch.reverse.insert(0, change.clone());
+            continue;
+        }
         patch.reverse_is_private |= matches!(change, Change::Put { .. }) && !old.is_null();
         patch.reverse.insert(
             0,
@@ -175,6 +180,19 @@ pub(crate) fn make(object: &mut Value, changes: &[Change]) -> Result<Patch, Stri
         patch.reverse.splice(0..0, guards.into_iter().filter(is_in_list));
     }
     Ok(patch)
+}
+
+/// Makes the changes in `object` whatever it holds now, to see what it will be like.
+pub fn assume(object: &mut Value, changes: &[Change]) {
+    for change in changes {
+        let forced = match change {
+            Change::Replace { from, to, .. } if from == to => continue,
+            Change::Replace { path, to, .. } => Change::put(path, to.clone()),
+            other => other.clone(),
+        };
+        // One that does not fit will stop the plan before it is written.
+        let _ = make(object, &[forced]);
+    }
 }
 
 /// The outermost part of a path that is not set, and the keys below it, innermost first.

@@ -4,6 +4,7 @@ pub mod preview;
 
 mod access;
 mod apply;
+mod assess;
 mod change;
 mod journal;
 mod lost_reply;
@@ -14,10 +15,11 @@ mod text_edit;
 mod undo;
 
 pub use apply::{Applier, Observer, Status};
-pub use change::{Change, Check, annotation_path, label_path, pointer};
+pub use assess::{Assessed, foresee, risk_of, ways_to_keep_volumes};
+pub use change::{Change, Check, annotation_path, assume, label_path, pointer};
 pub use journal::{Journal, state_folder};
 pub use plan::{Plan, Risk};
 pub use prepare::content_digest;
 pub use step::{Action, Step, Target, Undo, Until};
 pub use text_edit::{Splice, TextEdit};
-pub use undo::{name_project_users, plan_undo, undo_needs_cluster};
+pub use undo::{plan_undo, undo_needs_cluster};

@@ -1,8 +1,9 @@
 //! A plan, and the risks that it takes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use argo_model::ObjectRef;
 use argo_report::Fix;
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +56,10 @@ pub struct Plan {
     pub refusals: Vec<Fix>,
     /// What a person should know before agreeing.
     pub notes: Vec<String>,
+    /// What a person could do first, to lose less. [`Self::assess`] fills it in.
+    pub precautions: Vec<Fix>,
+    /// The objects that each risk is to, data first. [`Self::assess`] fills it in.
+    pub lost: BTreeMap<Risk, Vec<ObjectRef>>,
 }
 
 impl Plan {

@@ -5,7 +5,7 @@ use argo_model::{kinds, names};
 use serde_json::{Value, json};
 
 use crate::text_edit::digest;
-use crate::{Action, Change, Risk, Step, Target, change};
+use crate::{Action, Change, Step, Target, change};
 
 /// What a step comes to.
 pub(crate) enum Prepared {
@@ -47,6 +47,7 @@ pub(crate) fn prepare(step: &Step, live: Option<&Value>, original: Option<&Value
         (_, None) if live.is_some() => Err("has been replaced by another object of that name".to_owned()),
         (_, None) => Err("no longer exists".to_owned()),
         (Action::Patch(changes), Some(live)) => patch(step, live, changes),
+        (Action::EndDryRun, Some(live)) => end_dry_run(step, live),
         (Action::RemoveFinalizer(finalizer), Some(live)) => Ok(remove_finalizer(target, live, finalizer)),
         (Action::AddFinalizer(finalizer), Some(live)) => add_finalizer(target, live, finalizer),
         (Action::Delete(propagation), Some(live)) => Ok(delete(target, live, *propagation)),
@@ -87,6 +88,19 @@ fn patch(step: &Step, live: &Value, changes: &[Change]) -> Result<Prepared, Stri
     Ok(needed(&step.target, guarded(live, patch.operations), Reverse::Steps(vec![reverse])))
 }
 
+/// Asking the controller to terminate would not do: under a deny window it never looks at the operation again.
+fn end_dry_run(step: &Step, live: &Value) -> Result<Prepared, String> {
+    if live["operation"]["sync"]["dryRun"] != true {
+        return Ok(Prepared::Unneeded);
+    }
+    let mut changes = vec![Change::clear("/operation")];
+    if matches!(live["status"]["operationState"]["phase"].as_str(), Some("Running" | "Terminating")) {
+        changes.push(Change::put("/status/operationState/phase", "Failed"));
+        changes.push(Change::put("/status/operationState/message", "The dry run did not finish, and was ended"));
+    }
+    patch(step, live, &changes)
+}
+
 fn remove_finalizer(target: &Target, live: &Value, finalizer: &str) -> Prepared {
     let Some(index) = finalizers(live).iter().position(|held| held == finalizer) else { return Prepared::Unneeded };
     // By index and with a test, because other controllers remove their own entries meanwhile.
@@ -120,10 +134,16 @@ fn copy(from: &Target, original: Option<&Value>, digest: Option<&str>, changes: 
         .filter(|original| from.uid.as_deref() == Some(uid_of(original)))
         .filter(|original| digest.is_none_or(|digest| digest == content_digest(original)))
         .ok_or_else(has_changed)?;
-    let mut object = declared(original);
-    let changes = [&[Change::clear("/metadata/finalizers")], changes].concat();
-    change::make(&mut object, &changes).map_err(|_| has_changed())?;
+    let mut object = copy_of(original);
+    change::make(&mut object, changes).map_err(|_| has_changed())?;
     Ok(object)
+}
+
+/// What a copy of an object starts as.
+pub(crate) fn copy_of(original: &Value) -> Value {
+    let mut object = declared(original);
+    change::assume(&mut object, &[Change::clear("/metadata/finalizers")]);
+    object
 }
 
 fn create(target: &Target, mut object: Value, live: Option<&Value>) -> Result<Prepared, String> {
@@ -145,9 +165,7 @@ fn create(target: &Target, mut object: Value, live: Option<&Value>) -> Result<Pr
         let summary = format!("Remove the finalizers of {name}, so that its resources stay");
         reverse.push(Step::patch(summary, created.clone(), [Change::clear("/metadata/finalizers")]).if_present());
     }
-    let propagation = if target.kind == kinds::APPLICATION_SET { Propagation::Orphan } else { Propagation::Background };
-    let delete = Step::new(format!("Delete {name}"), created, Action::Delete(propagation));
-    reverse.push(delete.risk(Risk::Delete, [format!("{name}, with any change made to it since")]));
+    reverse.push(Step::delete_alone(&created, &[]).1);
     Ok(needed(target, Verb::Create(object), Reverse::Steps(reverse)))
 }
 

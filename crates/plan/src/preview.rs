@@ -36,16 +36,17 @@ pub fn text(page: &mut Page, plan: &Plan, connection: &Connection) {
         }
         step.at_stake.iter().for_each(|stake| page.item(indent, (Tone::Faint, "- "), Tone::Plain, stake));
     }
-    if !plan.notes.is_empty() || !plan.refusals.is_empty() {
+    if !plan.notes.is_empty() || !plan.refusals.is_empty() || !plan.precautions.is_empty() {
         page.gap();
     }
     for note in &plan.notes {
         page.item(0, (Tone::Caution, "Note: "), Tone::Plain, note);
     }
-    for refusal in &plan.refusals {
-        page.item(0, (Tone::Bad, "Refused: "), Tone::Plain, &refusal.summary);
-        refusal.snippet.iter().for_each(|snippet| page.verbatim(2, Tone::Command, snippet));
-        refusal.command.iter().for_each(|command| page.command(2, command));
+    let precautions = plan.precautions.iter().map(|fix| ((Tone::Caution, "Note: "), fix));
+    for (label, fix) in precautions.chain(plan.refusals.iter().map(|fix| ((Tone::Bad, "Refused: "), fix))) {
+        page.item(0, label, Tone::Plain, &fix.summary);
+        fix.snippet.iter().for_each(|snippet| page.verbatim(2, Tone::Command, snippet));
+        fix.command.iter().for_each(|command| page.command(2, command));
     }
 }
 
@@ -59,6 +60,7 @@ pub fn json<'a>(step: &'a Step, status: &'a Status) -> json::Step<'a> {
         risk: step.risks.last().map_or("none", |risk| risk.name()),
         risks: step.risks.iter().copied().map(Risk::name).collect(),
         at_stake: &step.at_stake,
+        deletes: &step.deletes,
         details: step.details.iter().map(|line| line.text.as_str()).collect(),
         status: match status {
             Status::Planned => "planned",

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use argo_cluster::Propagation;
-use argo_model::{Kind, KindView, Meta, ObjectRef, names};
+use argo_model::{Kind, KindView, Meta, ObjectRef, kinds, names};
 use argo_report::Line;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -97,6 +97,8 @@ pub enum Action {
     Delete(Propagation),
     /// Changes nothing, and stops the plan unless the object gets there in time.
     Await(Until),
+    /// Ends an Application's dry run if that has not finished, since it would hold up every sync.
+    EndDryRun,
     /// Edits a file in place.
     EditFile {
         /// The file's absolute path.
@@ -110,7 +112,7 @@ impl Action {
     /// The name in JSON reports.
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Patch(_) => "patch",
+            Self::Patch(_) | Self::EndDryRun => "patch",
             Self::RemoveFinalizer(_) => "remove-finalizer",
             Self::AddFinalizer(_) => "add-finalizer",
             Self::Create(_) | Self::Copy { .. } => "create",
@@ -158,12 +160,15 @@ pub struct Step {
     pub target: Target,
     /// What it does.
     pub action: Action,
-    /// The consent that it needs beyond `--yes`.
+    /// The consent that it needs beyond `--yes`. [`crate::Plan::assess`] derives it, and a plugin may add to it.
     #[serde(default)]
     pub risks: BTreeSet<Risk>,
     /// Exactly what may be lost.
     #[serde(default)]
     pub at_stake: Vec<String>,
+    /// Every object that goes because of it, or may. [`crate::Plan::assess`] fills it in.
+    #[serde(skip)]
+    pub deletes: Vec<ObjectRef>,
     /// Whether it is simply unneeded once the object has gone.
     #[serde(default)]
     pub if_present: bool,
@@ -179,13 +184,16 @@ pub struct Step {
     /// For a create that undoes a deletion: the UID of the object that was deleted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<String>,
+    /// For a deletion: whether the user asked for just that, so that only what follows from it is a risk.
+    #[serde(skip)]
+    pub is_requested: bool,
     /// The change in detail, such as a diff.
     #[serde(skip)]
     pub details: Vec<Line>,
     /// How it is reversed.
     #[serde(skip)]
     pub undo: Undo,
-    /// The risks of the reverse, and what is at stake then. By default, undoing a create is `delete`.
+    /// What the reverse overwrites. Its other risks are derived when it is run.
     #[serde(skip)]
     pub undo_risks: Option<(BTreeSet<Risk>, Vec<String>)>,
     /// Steps that follow the reverse, such as a refresh.
@@ -194,7 +202,7 @@ pub struct Step {
 }
 
 impl Step {
-    /// A step that loses nothing.
+    /// A step. Its risks are derived from its action.
     pub fn new(summary: impl Into<String>, target: Target, action: Action) -> Self {
         Self {
             summary: summary.into(),
@@ -203,10 +211,12 @@ impl Step {
             action,
             risks: BTreeSet::new(),
             at_stake: Vec::new(),
+            deletes: Vec::new(),
             if_present: false,
             always: false,
             independent: false,
             replaces: None,
+            is_requested: false,
             details: Vec::new(),
             undo: Undo::Automatic,
             undo_risks: None,
@@ -240,6 +250,15 @@ impl Step {
             .undo(Undo::Impossible("a sync that was terminated can only be started again".into()))
     }
 
+    /// The steps that delete an object and nothing that it made. Its finalizers go first, so no cascade can start.
+    pub fn delete_alone(target: &Target, finalizers: &[String]) -> (Vec<Self>, Self) {
+        let strips = finalizers.iter().map(|finalizer| Self::remove_finalizer(target.clone(), finalizer));
+        // An ApplicationSet owns its Applications, which the garbage collector would otherwise delete.
+        let is_set = target.kind == kinds::APPLICATION_SET;
+        let action = Action::Delete(if is_set { Propagation::Orphan } else { Propagation::Background });
+        (strips.collect(), Self::new(format!("Delete {}", target.reference()), target.clone(), action))
+    }
+
     /// Edits a file in place.
     pub fn edit_file(summary: impl Into<String>, path: &Path, edit: TextEdit) -> Self {
         let target = Target::to_be_created(&FILE, "", &path.display().to_string());
@@ -247,7 +266,7 @@ impl Step {
         Self::new(summary, target, Action::EditFile { path, edit })
     }
 
-    /// Names a risk, and what is at stake.
+    /// Adds a risk that only the plugin can know of, such as a value that is overwritten, and what is at stake.
     #[must_use]
     pub fn risk(mut self, risk: Risk, at_stake: impl IntoIterator<Item = String>) -> Self {
         self.risks.insert(risk);
@@ -266,6 +285,12 @@ impl Step {
     pub fn details<L: Into<Line>>(mut self, lines: impl IntoIterator<Item = L>) -> Self {
         self.details.extend(lines.into_iter().map(Into::into));
         self
+    }
+
+    /// Says that the user asked for this very deletion.
+    #[must_use]
+    pub fn requested(self) -> Self {
+        Self { is_requested: true, ..self }
     }
 
     /// Makes it unneeded once the object has gone.
@@ -298,7 +323,7 @@ impl Step {
         Self { undo, ..self }
     }
 
-    /// Sets the risks of its reverse, which may be none.
+    /// Adds risks to its reverse.
     #[must_use]
     pub fn undo_risks(self, risks: impl IntoIterator<Item = Risk>, at_stake: impl IntoIterator<Item = String>) -> Self {
         Self { undo_risks: Some((risks.into_iter().collect(), at_stake.into_iter().collect())), ..self }

@@ -31,7 +31,7 @@ impl TextEdit {
     }
 
     /// The edited text, which is the same if it is edited already; `None` if it is some other text.
-    pub(crate) fn apply(&self, text: &[u8]) -> Option<Vec<u8>> {
+    pub fn apply(&self, text: &[u8]) -> Option<Vec<u8>> {
         match digest(text) {
             found if found == self.after => Some(text.to_vec()),
             found if found == self.before => spliced(text, &self.splices),

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use argo_model::{Application, KindView, ObjectRef, SignedDuration, Timestamp, kinds};
-use argo_snapshot::{Read, ReadExt, Scope, Snapshot, Source};
+use argo_model::{ObjectRef, SignedDuration, Timestamp};
+use argo_snapshot::Source;
 use serde_json::Value;
 
 use crate::apply::{identify, read};
@@ -34,28 +34,6 @@ pub async fn plan_undo(path: &Path, source: &Source) -> anyhow::Result<Plan> {
     let steps = reverse_steps(&header, records, &mut plan)?;
     keep_possible(source, steps, header.started_at, &mut plan).await?;
     Ok(plan)
-}
-
-/// Adds to the deletion of a project the Applications that would be left without it.
-pub fn name_project_users(snapshot: Snapshot<'_>, plan: &mut Plan) -> Read<()> {
-    let is_deletion = |step: &Step| matches!(step.action, Action::Delete(_));
-    let going: HashSet<_> =
-        plan.steps.iter().filter(|step| is_deletion(step)).map(|step| step.target.reference()).collect();
-    for step in plan.steps.iter_mut().filter(|step| is_deletion(step) && step.target.kind == kinds::APP_PROJECT) {
-        let project = &step.target;
-        let Some(apps) = snapshot.survey::<Application>(&Scope::all()).if_readable()? else {
-            step.at_stake.push("any Application in that project stops syncing (they could not be listed)".to_owned());
-            continue;
-        };
-        let users = apps.items.into_iter().filter(|app| {
-            let is_of_this_install =
-                [&app.metadata.namespace, &app.status.controller_namespace].contains(&&project.namespace);
-            is_of_this_install && app.spec.project_name() == project.name && !going.contains(&app.reference())
-        });
-        let stakes: Vec<_> = users.map(|app| format!("{} is in it, and stops syncing", app.reference())).collect();
-        step.at_stake.extend(stakes);
-    }
-    Ok(())
 }
 
 async fn require_same_cluster(source: &Source, then: &ClusterIdentity) -> anyhow::Result<()> {

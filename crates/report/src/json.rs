@@ -26,6 +26,9 @@ pub struct Report<'a> {
     /// What a person should know before agreeing to the plan.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<&'a str>,
+    /// What could be done first, to lose less.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub precautions: Vec<Fix<'a>>,
     /// What became of the plan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome<'a>>,
@@ -44,6 +47,7 @@ impl<'a> Report<'a> {
             skipped: Vec::new(),
             refusals: Vec::new(),
             notes: Vec::new(),
+            precautions: Vec::new(),
             outcome: None,
             sections: BTreeMap::new(),
         };
@@ -165,6 +169,8 @@ pub struct Step<'a> {
     pub risks: Vec<&'static str>,
     /// What may be lost.
     pub at_stake: &'a [String],
+    /// Every object that goes because of it, or may, data first.
+    pub deletes: &'a [ObjectRef],
     /// The change in detail.
     pub details: Vec<&'a str>,
     /// `planned`, `applied`, `unneeded` or `failed`.

@@ -9,7 +9,8 @@ use argo_model::{ObjectRef, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::query::{Answer, AnyQuery};
+use crate::query::{Answer, AnyQuery, PRIVATE};
+use crate::snapshot::CONCLUSION;
 use crate::{Cause, Connection, Gap, Mode, Placement, Read, Store};
 
 const GROUP: &str = "kubectl-argo/";
@@ -40,13 +41,14 @@ pub struct Capture {
 impl Capture {
     /// Saves what a store has collected, readable by the user alone.
     pub fn write(store: &Store, plugin: &str, arguments: &[String], path: &Path) -> anyhow::Result<()> {
-        let (mut answers, mut gaps) = (BTreeMap::new(), BTreeMap::new());
+        let (mut answers, mut gaps) = (store.conclusions.borrow().clone(), BTreeMap::new());
         for (key, answer) in &store.answers {
             match answer {
                 Ok(answer) => drop(answers.insert(key.clone(), (**answer).to_json()?)),
                 Err(gap) => drop(gaps.insert(key.clone(), gap.clone())),
             }
         }
+        answers.retain(|_, json| json.get().trim_matches('"') != PRIVATE);
         // A capture is made to be passed on, so it names only the clusters that were read.
         let mut connection = store.connection.clone();
         connection.contexts.retain(|context| {
@@ -108,10 +110,13 @@ impl Capture {
         store.mode = self.mode;
         store.connection = self.connection.clone();
         store.placements = self.placements.iter().cloned().collect();
+        let conclusions = self.answers.iter().filter(|(key, _)| key.starts_with(CONCLUSION));
+        store.conclusions.replace(conclusions.map(|(key, json)| (key.clone(), json.clone())).collect());
     }
 
     pub(crate) fn answer(&self, key: &str, query: &dyn AnyQuery) -> Read<Box<dyn Answer>> {
-        if let Some(json) = self.answers.get(key) {
+        let stand_in = || self.answers.iter().find(|(key, _)| query.accepts(key)).map(|(_, json)| json);
+        if let Some(json) = self.answers.get(key).or_else(stand_in) {
             return query
                 .parse(json.get())
                 .map_err(|reason| Gap::failed(format_args!("the capture's `{key}` is damaged: {reason}")));

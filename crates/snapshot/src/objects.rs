@@ -9,7 +9,7 @@ use futures::future::try_join_all;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Cause, Fetch, Freshness, Gap, Query, Read, ReadExt, manifests};
+use crate::{Cause, Fetch, Freshness, Gap, Private, Query, Read, ReadExt, Snapshot, manifests};
 
 /// Which objects of a kind to list. The default is all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -158,6 +158,28 @@ impl<T: View> Query for List<T> {
             |item: &T| self.scope.labels.as_ref().is_none_or(|labels| labels.matches(&item.meta().labels));
         items.extend(try_join_all(reads).await?.into_iter().flatten().filter(is_selected));
         Ok(sorted(items))
+    }
+}
+
+/// One object, secrets and all.
+struct Whole(Kind, ObjectRef);
+
+impl Query for Whole {
+    type Answer = Private<Option<Value>>;
+
+    fn key(&self) -> String {
+        format!("get {} {} whole", qualified(&self.0), self.1.qualified_name())
+    }
+
+    async fn fetch(&self, from: Fetch<'_>) -> Read<Self::Answer> {
+        from.whole_object(&self.0, &self.1.namespace, &self.1.name).await.map(Private)
+    }
+}
+
+impl<'a> Snapshot<'a> {
+    /// A whole object, secrets and all. It is [`Private`], so a capture cannot answer this.
+    pub fn whole(self, kind: &Kind, namespace: &str, name: &str) -> Read<Option<&'a Value>> {
+        self.ask(Whole(kind.clone(), kind.object(namespace, name))).map(|Private(object)| object.as_ref())
     }
 }
 

@@ -22,8 +22,33 @@ pub trait Query: 'static {
     /// its form never changes once released.
     fn key(&self) -> String;
 
+    /// Whether a released capture's answer under another key serves for this question too.
+    fn is_answered_by(&self, _key: &str) -> bool {
+        false
+    }
+
     /// Gets the answer. It is never called for a capture.
     fn fetch(&self, from: Fetch<'_>) -> impl Future<Output = Read<Self::Answer>>;
+}
+
+/// An answer that may hold secrets, and that a capture therefore leaves out.
+///
+/// What is worked out from one goes through [`crate::Snapshot::conclude`], so that a capture has the result.
+pub struct Private<T>(pub T);
+
+/// What a [`Private`] answer is written as.
+pub(crate) const PRIVATE: &str = "private";
+
+impl<T> Serialize for Private<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(PRIVATE)
+    }
+}
+
+impl<'de, T> serde::Deserialize<'de> for Private<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+        Err(serde::de::Error::custom("no capture holds this"))
+    }
 }
 
 /// An answer of any type.
@@ -42,6 +67,8 @@ pub(crate) trait AnyQuery {
     fn fetch_any<'a>(&'a self, from: Fetch<'a>) -> LocalBoxFuture<'a, Read<Box<dyn Answer>>>;
 
     fn parse(&self, json: &str) -> Result<Box<dyn Answer>, String>;
+
+    fn accepts(&self, key: &str) -> bool;
 }
 
 impl<Q: Query> AnyQuery for Q {
@@ -51,5 +78,9 @@ impl<Q: Query> AnyQuery for Q {
 
     fn parse(&self, json: &str) -> Result<Box<dyn Answer>, String> {
         Ok(Box::new(argo_model::decode::<Q::Answer>(json)?))
+    }
+
+    fn accepts(&self, key: &str) -> bool {
+        self.is_answered_by(key)
     }
 }

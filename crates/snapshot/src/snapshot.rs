@@ -4,10 +4,15 @@ use std::any::Any;
 
 use argo_cluster::ContextInfo;
 use argo_model::{Kind, KindView, ObjectRef, Timestamp, View, kinds};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::discovery::Discover;
 use crate::store::Wanted;
 use crate::{Cause, Connection, Discovery, Gap, Get, Hints, List, Mode, Placement, Query, Read, ReadExt, Scope, Store};
+
+/// What the key of a conclusion starts with.
+pub(crate) const CONCLUSION: &str = "conclusion: ";
 
 /// Everything that a rule may look at, for one cluster. Pass it by value.
 ///
@@ -86,6 +91,22 @@ impl<'a> Snapshot<'a> {
     /// so put it before costly work that asks for nothing more.
     pub fn settled(self) -> Read<()> {
         if self.store.wanted.borrow().is_empty() { Ok(()) } else { Err(Gap::pending()) }
+    }
+
+    /// Works something out from [private](crate::Private) answers, once, and keeps the result for a capture.
+    ///
+    /// Neither `question` nor the result may hold a secret.
+    pub fn conclude<T: Serialize + DeserializeOwned>(self, question: &str, work: impl FnOnce() -> Read<T>) -> Read<T> {
+        let key = format!("{CONCLUSION}{question}");
+        if let Some(json) = self.store.conclusions.borrow().get(&key) {
+            return argo_model::decode(json.get())
+                .map_err(|reason| Gap::failed(format_args!("the capture's `{key}` is damaged: {reason}")));
+        }
+        let conclusion = work()?;
+        self.settled()?;
+        let json = serde_json::value::to_raw_value(&conclusion).map_err(Gap::failed)?;
+        self.store.conclusions.borrow_mut().insert(key, json);
+        Ok(conclusion)
     }
 
     /// One object, or `None` if it does not exist.

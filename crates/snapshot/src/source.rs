@@ -7,7 +7,7 @@ use std::rc::Rc;
 use argo_cluster::{ApiError, Client, Connector};
 use tokio::sync::OnceCell;
 
-use crate::{Capture, Freshness, Gap, Manifests, Read};
+use crate::{Capture, Freshness, Gap, Manifests, Outside, Read};
 
 /// A cluster, manifests, manifests laid over a cluster, or a capture.
 #[derive(Default)]
@@ -15,6 +15,7 @@ pub struct Source {
     pub(crate) connector: Option<Connector>,
     pub(crate) manifests: Option<Manifests>,
     pub(crate) capture: Option<Capture>,
+    pub(crate) outside: Rc<Outside>,
     /// By context name; `None` is the current context.
     links: RefCell<HashMap<Option<String>, Rc<Link>>>,
 }
@@ -37,6 +38,12 @@ impl Source {
     /// A saved snapshot.
     pub fn from_capture(capture: Capture) -> Self {
         Self { capture: Some(capture), ..Self::default() }
+    }
+
+    /// The same source, with these ways to Git and to Argo CD's cache.
+    #[must_use]
+    pub fn with(self, outside: Rc<Outside>) -> Self {
+        Self { outside, ..self }
     }
 
     /// Whether there is a cluster to talk to.

@@ -7,6 +7,7 @@ use argo_cluster::ContextInfo;
 use argo_model::{ObjectRef, Selector, Timestamp};
 use futures::StreamExt;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::query::{Answer, AnyQuery};
 use crate::{Gap, Placement, Read, Scope, Snapshot, Source};
@@ -87,6 +88,7 @@ pub struct Store {
     pub(crate) placements: BTreeMap<ObjectRef, Placement>,
     pub(crate) answers: HashMap<String, Read<Box<dyn Answer>>>,
     pub(crate) wanted: RefCell<BTreeMap<String, Wanted>>,
+    pub(crate) conclusions: RefCell<BTreeMap<String, Box<RawValue>>>,
     freshness: Freshness,
 }
 
@@ -101,6 +103,7 @@ impl Store {
             placements: source.manifests().map(crate::Manifests::placements).unwrap_or_default(),
             answers: HashMap::new(),
             wanted: RefCell::default(),
+            conclusions: RefCell::default(),
             freshness,
         };
         if let Some(capture) = &source.capture {

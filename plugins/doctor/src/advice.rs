@@ -1,10 +1,10 @@
 //! The fixes that rules suggest. A change is worded for whatever owns the install: Helm values, a patch to commit,
 //! or a patch to run.
 
-use argo_insight::Role;
 use argo_model::text::shell_quote;
 use argo_model::{Application, KindView, Meta, names};
 use argo_report::Fix;
+use argocd::Role;
 use serde_json::{Value, json};
 
 use crate::component::Component;

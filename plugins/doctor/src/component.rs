@@ -1,8 +1,8 @@
 //! One of Argo CD's workloads, with its wiring and its Pods.
 
-use argo_insight::Role;
 use argo_model::{Meta, ObjectRef};
 use argo_snapshot::{Read, Scope, Snapshot};
+use argocd::Role;
 
 use crate::views::{Container, ContainerState, PodState, PodWiring, Wiring};
 
@@ -18,7 +18,7 @@ pub(crate) struct Component<'a> {
 
 impl<'a> Component<'a> {
     /// `None` if the workload has just gone, or has no container.
-    pub(crate) fn read(snapshot: Snapshot<'a>, found: &argo_insight::Component<'a>) -> Read<Option<Self>> {
+    pub(crate) fn read(snapshot: Snapshot<'a>, found: &argocd::Component<'a>) -> Read<Option<Self>> {
         let pods = snapshot.list::<PodState>(&Scope::namespace(&found.reference.namespace));
         let Some(wiring) = snapshot.get_ref::<Wiring>(&found.reference)? else { return Ok(None) };
         let is_own = |pod: &&PodState| wiring.selects(&pod.metadata) && !pod.metadata.is_terminating();

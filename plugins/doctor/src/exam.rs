@@ -1,9 +1,9 @@
 //! The install under examination: what every rule starts from.
 
-use argo_insight::{Basis, Install, Installs, Role};
 use argo_model::failure::{Failure, Message};
 use argo_model::{Application, Kind, Meta, Object, ObjectRef, View, kinds};
 use argo_snapshot::{Gap, Mode, Read, ReadExt, Scope, Snapshot};
+use argocd::{Basis, Install, Installs, Role};
 
 use crate::component::Component;
 use crate::method::Method;
@@ -31,7 +31,7 @@ impl<'a> Exam<'a> {
     pub(crate) fn open(snapshot: Snapshot<'a>) -> Read<Self> {
         // The slowest read is started with the first, since it does not depend on where Argo CD is.
         let fleet = snapshot.survey::<Application>(&Scope::all());
-        let installs = argo_insight::installs(snapshot)?;
+        let installs = argocd::installs(snapshot)?;
         let install = chosen(snapshot, &installs)?.clone();
 
         let mut unseen =

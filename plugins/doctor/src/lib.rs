@@ -53,7 +53,7 @@ impl Plugin for Doctor {
 
 impl Doctor {
     fn examine(&self, snapshot: Snapshot<'_>) -> Read<Diagnosis> {
-        let (namespace, exam) = (argo_insight::require_namespace(snapshot), Exam::open(snapshot));
+        let (namespace, exam) = (argocd::require_namespace(snapshot), Exam::open(snapshot));
         let exam = namespace.and(exam)?;
         let found = rules::run(&exam, self.upgrade);
         let mut diagnosis = Diagnosis::new(self.all_clear(&exam, found.gaps.is_empty()));

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use argo_helm::Revision;
-use argo_insight::{Installs, Parent};
 use argo_model::{KindView, Meta, ObjectRef, names};
 use argo_snapshot::{Read, ReadExt, Snapshot};
+use argocd::{Installs, Parent};
 use serde::Serialize;
 
 use crate::component::Component;

@@ -1,8 +1,8 @@
 //! The repo-server's plugin sidecars, each followed through its mounts to its configuration.
 
-use argo_insight::Role;
 use argo_model::{ObjectRef, kinds};
 use argo_snapshot::{Read, ReadExt};
+use argocd::Role;
 
 use crate::component::Component;
 use crate::exam::Exam;

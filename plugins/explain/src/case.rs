@@ -1,17 +1,17 @@
 //! One Application under examination: what every rule is handed.
 
 use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
 
-use argo_insight::{Install, Installs, destination};
+use argo_cache::EvidenceFlags;
 use argo_model::application::{OperationState, Phase, SyncStatus};
 use argo_model::text::{list, shell_quote};
 use argo_model::{AppProject, Application, KindView, ObjectRef, View, kinds, names};
 use argo_snapshot::{Gap, Read, ReadExt, Snapshot};
+use argocd::{Install, Installs, destination};
 
 use crate::cluster::schema::Crd;
 use crate::drift::{self, Drift};
-use crate::evidence::{AppDetail, Comparison, Digested, Evidence, LiveFacts, LiveObject, Route};
+use crate::evidence::{self, AppDetail, Comparison, Digested, LiveFacts, LiveObject, Route};
 
 /// The compare option that has the API server predict each resource, defaults and webhooks included.
 pub(crate) const SERVER_SIDE_DIFF: &str = "ServerSideDiff=true";
@@ -21,7 +21,7 @@ pub(crate) const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";
 pub(crate) struct Question {
     /// `None` for a fleet.
     pub(crate) app: Option<String>,
-    pub(crate) evidence: Rc<Evidence>,
+    pub(crate) evidence: EvidenceFlags,
 }
 
 pub(crate) struct Case<'a> {
@@ -108,7 +108,8 @@ impl<'a> Case<'a> {
     }
 
     pub(crate) fn comparison(&self, sought_field: Option<&str>) -> Read<Option<&'a Comparison>> {
-        let comparison = self.question.evidence.comparison(self.snapshot, self.app, &self.install.home, sought_field);
+        let comparison =
+            evidence::comparison(self.snapshot, &self.question.evidence, self.app, &self.install.home, sought_field);
         self.noting("Argo CD's comparison (the only sign of Git's new values and of unstable renders)", comparison)
     }
 

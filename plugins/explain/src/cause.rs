@@ -29,6 +29,8 @@ pub(crate) enum Remedy {
     },
     /// Sync the whole app.
     Sync,
+    /// Sync the whole app, though a person has rolled it back.
+    UndoRollback,
     /// Add a sync option, then sync the whole app.
     SyncWith(&'static str),
     /// Sync one resource, over a change by hand.

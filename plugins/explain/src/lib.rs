@@ -17,10 +17,10 @@ mod rules;
 mod survey;
 mod tree;
 
+use argo_cache::EvidenceFlags;
 use argo_cli::{Analysis, ChangeFlags, Exit, Plugin, Session, Stage};
 
 use crate::case::Question;
-use crate::evidence::{Evidence, EvidenceFlags};
 
 /// The command line of `kubectl argo-explain`.
 #[derive(clap::Args)]
@@ -56,7 +56,8 @@ impl Plugin for Explain {
     const CODES: &'static str = include_str!("../../../docs/codes/explain.md");
 
     async fn run(self, session: &Session) -> anyhow::Result<Exit> {
-        let question = Question { app: self.app, evidence: Evidence::new(self.evidence) };
+        session.reach_cache(self.evidence.clone());
+        let question = Question { app: self.app, evidence: self.evidence };
         let is_ignored = |code: &str| session.ignores(code);
         if !self.fix && self.change.undo.is_none() {
             anyhow::ensure!(!self.change.yes, "--yes has nothing to apply; add --fix");

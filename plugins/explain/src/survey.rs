@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use argo_insight::{Installs, find_app, installs_near};
 use argo_model::application::{HealthStatus, SyncStatus};
 use argo_model::text::{count, duration, list};
 use argo_model::{Application, KindView, kinds};
 use argo_report::{Block, Diagnosis, Section};
 use argo_snapshot::{Gap, Read, Snapshot};
+use argocd::{Installs, find_app, installs_near};
 use serde_json::json;
 
 use crate::case::{Case, Question, short_revisions};
@@ -34,7 +34,7 @@ impl<'a> Subjects<'a> {
             None => {
                 let survey = snapshot.survey::<Application>(&snapshot.hints().scope())?;
                 if survey.items.is_empty() {
-                    argo_insight::require_namespace(snapshot)?;
+                    argocd::require_namespace(snapshot)?;
                 }
                 let fleet = Self { unseen: survey.unseen, ..Self::of(snapshot, survey.items)? };
                 fleet.await_evidence(snapshot, question).map(|()| fleet)

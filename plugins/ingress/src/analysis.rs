@@ -81,7 +81,7 @@ pub(crate) fn analyse(snapshot: Snapshot<'_>, question: &Question) -> anyhow::Re
     let count = found.len();
     found.retain(|problem| problem.sources().iter().any(|source| is_selected(snapshot.hints(), *source)));
     if found.is_empty() {
-        argo_insight::require_namespace(snapshot)?;
+        argocd::require_namespace(snapshot)?;
     }
     diagnosis.all_clear = all_clear(snapshot.hints(), &routes, count - found.len());
     diagnosis.findings = problem::merge(found);

@@ -9,14 +9,15 @@ use argo_model::application::Source;
 use argo_model::text::{count, list};
 use argo_plan::Step;
 use argo_report::{Code, Finding, Fix, Line, Severity, Tone};
-use argo_snapshot::{Gap, Read};
+use argo_snapshot::{Gap, Private, Read};
+use argocd::consequences::{self, Outcome};
 
 use crate::checkout::mention::Reason;
-use crate::inputs::{Checkout, EditedFile, Repos};
+use crate::inputs::{Checkout, EditedFile, EditedObjects, Repos};
 use crate::moving::{REVISION_PASSED_DOWN, WILL_REPOINT};
-use crate::new_revision;
 use crate::request::{Change, Filter, is_name_of};
-use crate::revision::quoted;
+use crate::{losses, new_revision};
+use argocd::source::revision::quoted;
 
 const FILE_NOT_CHANGED: Code = Code::info("file-not-changed");
 const ALIAS_FOLLOWS: Code = Code::warning("alias-follows");
@@ -41,6 +42,9 @@ pub(crate) fn analyse(
         analysis.diagnosis.skip(path.display().to_string(), &Gap::failed(format_args!("it cannot be read: {reason}")));
     }
     check_new_revision(repos, change, &files.read, &mut analysis);
+    if analysis.plan.refusals.is_empty() {
+        check_commit(repos, change, &files.read, &mut analysis)?;
+    }
     let findings = &mut analysis.diagnosis.findings;
     findings.extend(files.read.iter().flat_map(|file| [followers(file), values(file, change)]).flatten());
     findings.extend(will_repoint(&files.read, change));
@@ -72,6 +76,34 @@ fn check_new_revision(repos: Repos<'_>, change: &Change, files: &[EditedFile], a
     if !analysis.plan.refusals.is_empty() {
         analysis.plan.note("If that is still to be pushed, --no-remote edits the files without checking.");
     }
+}
+
+/// The edit loses nothing, but committing it is a move like any other.
+fn check_commit(repos: Repos<'_>, change: &Change, files: &[EditedFile], analysis: &mut Analysis) -> Read<()> {
+    let edits = files.iter().filter_map(|file| Some((file.path.clone(), file.text_edit.clone()?)));
+    let Private(objects) = repos.snapshot.ask(EditedObjects(edits.collect()))?;
+    let mut effects = consequences::of_commit(repos.snapshot, objects)?;
+    effects.retain(|effect| effect.outcome != Outcome::LeftBehind);
+    let findings = losses::findings(&effects, change);
+    if !findings.is_empty() {
+        let lost = list(effects.iter().filter(|it| it.destroys()).map(|it| &it.object), 5);
+        analysis.plan.note(format!("Committing these edits would delete {lost}."));
+    }
+    let premise =
+        || format!("This happens once the edit is committed, if {} is what is deployed.", quoted(&change.from));
+    let findings = findings.into_iter().map(|finding| finding.severity(Severity::Warning).likely().evidence(premise()));
+    analysis.diagnosis.findings.extend(findings);
+    let mut unknown: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for effect in effects.iter().filter(|it| matches!(it.outcome, Outcome::Unknown { .. })) {
+        unknown.entry(&effect.remark).or_default().push(&effect.object.name);
+    }
+    for (reason, mut names) in unknown {
+        names.dedup();
+        analysis
+            .diagnosis
+            .skip(format!("what the commit would have {} delete", list(names, 3)), &Gap::unavailable(reason));
+    }
+    Ok(())
 }
 
 fn step(file: &EditedFile) -> Option<Step> {

@@ -1,34 +1,27 @@
 //! `kubectl argo-repoint`: finds dead revisions, and moves Applications to another.
 //!
-//! It has three modes: `audit`, `moving` (in the cluster) and `editing` (in files). They rest on `revision`, which
-//! resolves as Argo CD does, on `fields`, which knows where revisions are, and on `inputs`, which alone does I/O.
+//! It has three modes: `audit`, `moving` (in the cluster) and `editing` (in files). They rest on `fields`, which
+//! knows where revisions are, on `inputs`, which alone does I/O, and on `losses`, which words what a move deletes.
 
 mod audit;
 mod checkout;
 mod editing;
 mod fields;
-mod git;
 mod inputs;
+mod losses;
 mod moving;
 mod new_revision;
-mod post_selector;
 mod request;
-mod revision;
 mod subject;
-mod template;
 mod yaml;
 
 use std::cell::RefCell;
-use std::rc::Rc;
-use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use argo_cli::{ChangeFlags, Exit, Plugin, Reading, Session, Stage};
-use argo_plan::Plan;
 use argo_snapshot::Snapshot;
 
-use crate::git::Remotes;
-use crate::inputs::{Access, Repos};
+use crate::inputs::Repos;
 use crate::moving::Move;
 use crate::request::{Change, Filter};
 
@@ -60,12 +53,6 @@ pub struct Repoint {
     /// Terminate a running sync that still applies OLD, after the patch
     #[arg(long, requires = "from")]
     terminate_sync: bool,
-    /// Contact no repository, and say what was therefore not checked
-    #[arg(long)]
-    no_remote: bool,
-    /// Give up on a git command after this long
-    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = argo_cli::parse_duration)]
-    git_timeout: Duration,
     #[command(flatten)]
     change: ChangeFlags,
 }
@@ -82,22 +69,15 @@ impl Plugin for Repoint {
     const CODES: &'static str = include_str!("../../../docs/codes/repoint.md");
 
     async fn run(self, session: &Session) -> anyhow::Result<Exit> {
-        let access = &Access((!self.no_remote).then(|| Rc::new(Remotes::new(self.git_timeout))));
         let filter = &Filter {
             names: self.names.clone(),
             namespace: session.hints().namespace.clone(),
             selector: session.hints().selector.clone(),
             projects: self.projects.clone(),
             repos: self.repos.clone(),
-            ..Filter::default()
         };
-        if let Some(journal) = &self.change.undo {
-            let reassess =
-                |snapshot: Snapshot<'_>, plan: &mut Plan| Ok(moving::reassess(Repos { snapshot, access }, plan)?);
-            return session.undo_with(&self.change, journal, reassess).await;
-        }
-        let Some((from, to)) = self.from.clone().zip(self.to.clone()) else {
-            return self.audit(session, access, filter).await;
+        let Some((from, to)) = self.from.clone().zip(self.to.clone()).filter(|_| self.change.undo.is_none()) else {
+            return self.audit(session, filter).await;
         };
         ensure!(from != to, "--from and --to are the same revision, so there is nothing to move");
         let change = &Change { from, to, include_values: self.include_values };
@@ -106,7 +86,7 @@ impl Plugin for Repoint {
             let paths = session.paths();
             return session
                 .remedy(&self.change, |snapshot, stage| {
-                    Ok(editing::analyse(Repos { snapshot, access }, paths, change, filter, stage)?)
+                    Ok(editing::analyse(Repos { snapshot }, paths, change, filter, stage)?)
                 })
                 .await;
         }
@@ -114,7 +94,7 @@ impl Plugin for Repoint {
         // Once the patches are in, the cluster no longer shows who would undo them, so those warnings are kept.
         let lasting = RefCell::new(Vec::new());
         let analyse = |snapshot: Snapshot<'_>, stage: Stage<'_>| {
-            let mut analysis = moving.analyse(Repos { snapshot, access }, stage)?;
+            let mut analysis = moving.analyse(Repos { snapshot }, stage)?;
             if moving::is_planning(stage) {
                 lasting.replace(moving::lasting(&analysis.diagnosis));
             } else {
@@ -127,10 +107,10 @@ impl Plugin for Repoint {
 }
 
 impl Repoint {
-    async fn audit(&self, session: &Session, access: &Access, filter: &Filter) -> anyhow::Result<Exit> {
-        let is_for_a_move = self.change.yes || !self.change.allow.is_empty();
+    async fn audit(&self, session: &Session, filter: &Filter) -> anyhow::Result<Exit> {
+        let is_for_a_move = self.change.undo.is_none() && (self.change.yes || !self.change.allow.is_empty());
         ensure!(!is_for_a_move, "an audit changes nothing; say what to move with --from and --to");
-        session.remedy(&self.change, |snapshot, _| Ok(audit::run(Repos { snapshot, access }, filter)?.into())).await
+        session.remedy(&self.change, |snapshot, _| Ok(audit::run(Repos { snapshot }, filter)?.into())).await
     }
 
     /// Whether `-f` names a checkout to edit, which must then be one that can be.
@@ -162,7 +142,7 @@ fn old_revision(text: &str) -> Result<String, &'static str> {
     if fields::is_expression(text) {
         return Err("a template expression is never overwritten; give the revision that it yields");
     }
-    Ok(revision::or_head(text).to_owned())
+    Ok(argocd::source::revision::or_head(text).to_owned())
 }
 
 fn new_revision(text: &str) -> Result<String, &'static str> {

@@ -9,10 +9,10 @@ use argo_report::{Code, Finding, Fix, Severity};
 
 use crate::audit::{REVISION_AMBIGUOUS, REVISION_MISSING, describe_ambiguity};
 use crate::fields::{Field, is_expression};
-use crate::git::url;
 use crate::inputs::{Contents, Repos};
 use crate::request::Change;
-use crate::revision::{Resolution, quoted};
+use argo_git::url;
+use argocd::source::revision::{Resolution, quoted};
 
 const PATH_MISSING: Code = Code::error("path-missing");
 

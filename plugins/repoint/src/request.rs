@@ -1,12 +1,12 @@
 //! What the user asked for, checked.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use argo_model::text::shell_quote;
 use argo_model::{ObjectRef, Selector, redact};
 
 use crate::fields::Field;
-use crate::git::url;
+use argo_git::url;
 
 /// A move from one revision to another.
 #[derive(Clone, Debug)]
@@ -41,8 +41,6 @@ pub(crate) struct Filter {
     pub(crate) selector: Option<Selector>,
     pub(crate) projects: Vec<String>,
     pub(crate) repos: Vec<String>,
-    /// For some objects, the only fields that are meant. An undo leaves alone what the move did.
-    pub(crate) pointers: HashMap<ObjectRef, HashSet<String>>,
 }
 
 impl Filter {
@@ -71,10 +69,6 @@ impl Filter {
     pub(crate) fn repo_arguments(&self) -> String {
         let flags = self.repos.iter().map(|repo| format!(" --repo {}", shell_quote(&redact::url(repo))));
         flags.collect()
-    }
-
-    pub(crate) fn admits_field(&self, object: &ObjectRef, field: &Field) -> bool {
-        self.pointers.get(object).is_none_or(|pointers| pointers.contains(&field.path.pointer()))
     }
 
     pub(crate) fn admits_repo(&self, field: &Field) -> bool {

@@ -1,11 +1,11 @@
 //! An Application or an ApplicationSet, and how the ones that were asked about are found.
 
-use argo_insight::{find_app, home_namespace, split_app_argument};
 use argo_model::text::shell_quote;
 use argo_model::{Application, Condition, KindView, Meta, ObjectRef};
 use argo_plan::Target;
 use argo_report::Diagnosis;
 use argo_snapshot::{Cause, Read, ReadExt, Snapshot};
+use argocd::{find_app, home_namespace, split_app_argument};
 
 use crate::fields::{self, Field, Holder};
 use crate::inputs::Set;
@@ -106,7 +106,7 @@ fn survey<'a>(snapshot: Snapshot<'a>, diagnosis: &mut Diagnosis) -> Read<Vec<Sub
     apps.unseen.iter().for_each(|gap| diagnosis.skip("Applications elsewhere", gap));
     sets.unseen.iter().for_each(|gap| diagnosis.skip("ApplicationSets elsewhere", gap));
     if apps.items.is_empty() && sets.items.is_empty() {
-        argo_insight::require_namespace(snapshot)?;
+        argocd::require_namespace(snapshot)?;
     }
     Ok(sets.items.into_iter().map(Subject::Set).chain(apps.items.into_iter().map(Subject::App)).collect())
 }

@@ -1,9 +1,9 @@
 //! The commands and fixes that several rules and refusals give.
 
-use argo_insight::Parent;
 use argo_model::text::{list, shell_quote};
 use argo_model::{Application, ObjectRef, kinds};
 use argo_report::Fix;
+use argocd::Parent;
 
 /// This plugin's command for one object.
 pub(crate) fn command(object: &ObjectRef, flags: &str) -> String {

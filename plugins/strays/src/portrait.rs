@@ -1,9 +1,9 @@
 //! What a stray is, what it has running, and what deleting it would do, in words.
 
-use argo_insight::Parent;
 use argo_model::text::{count, duration, list};
 use argo_model::{Application, KindView, ObjectRef, names};
 use argo_snapshot::Read;
+use argocd::Parent;
 
 use crate::resources::Resources;
 use crate::scene::{Scene, has_status, is_live};

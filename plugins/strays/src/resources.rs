@@ -1,9 +1,10 @@
 //! The live resources that bear one Application's mark.
 
-use argo_insight::{Install, LiveResource, LiveResources};
 use argo_model::application::ManagedResource;
 use argo_model::{Application, Kind, Meta, ObjectRef};
 use argo_snapshot::{Gap, Read, Snapshot};
+pub(crate) use argocd::instance_of;
+use argocd::{Install, LiveResource, LiveResources};
 
 /// One live resource.
 pub(crate) struct Resource<'a> {
@@ -48,13 +49,7 @@ impl<'a> Resources<'a> {
 }
 
 impl<'a> From<LiveResource<'a>> for Resource<'a> {
-    fn from(LiveResource { cluster, entry, kind, meta }: LiveResource<'a>) -> Self {
-        Self { reference: entry.reference(), kind, meta, context: cluster.context() }
+    fn from(LiveResource { cluster, object, kind, meta, .. }: LiveResource<'a>) -> Self {
+        Self { reference: object, kind, meta, context: cluster.context() }
     }
-}
-
-/// The name in an Application's marks, as the Argo CD that last synced it wrote them.
-pub(crate) fn instance_of(app: &Application, install: &Install<'_>) -> String {
-    let last_home = &app.status.controller_namespace;
-    app.instance_name(if last_home.is_empty() { &install.home } else { last_home })
 }

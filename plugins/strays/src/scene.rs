@@ -3,9 +3,9 @@
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 
-use argo_insight::{Attention, Install, Installs, Parent};
 use argo_model::{AppProject, Application, ApplicationSet, Meta, ObjectRef, SignedDuration, Timestamp};
 use argo_snapshot::{Mode, Read, ReadExt, Snapshot};
+use argocd::{Attention, Install, Installs, Parent};
 
 use crate::selection::Subjects;
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use argo_insight::{Installs, find_app, installs, installs_near, split_app_argument};
 use argo_model::{AppProject, Application, ApplicationSet, KindView, Meta, ObjectRef};
 use argo_snapshot::{Cause, Gap, Mode, Read, ReadExt, Scope, Snapshot};
+use argocd::{Installs, find_app, installs, installs_near, split_app_argument};
 
 /// One of Argo CD's three kinds.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -43,7 +43,7 @@ impl Question<'_> {
         let subjects = self.matches(snapshot)?;
         match self.name {
             Some(name) if subjects.is_empty() && subjects.unseen.is_empty() => Err(self.miss(snapshot, name)),
-            None if subjects.is_empty() => argo_insight::require_namespace(snapshot).map(|()| subjects),
+            None if subjects.is_empty() => argocd::require_namespace(snapshot).map(|()| subjects),
             _ => Ok(subjects),
         }
     }

@@ -51,7 +51,7 @@ impl Analyst {
         let commands = Commands::new(&case, self.target.as_deref(), &analysis.plan);
         analysis.diagnosis.findings.extend(findings::of(&graph, &commands));
         if matches!(stage, Stage::Before) && self.target.is_none() && analysis.diagnosis.findings.is_empty() {
-            argo_insight::require_namespace(snapshot)?;
+            argocd::require_namespace(snapshot)?;
         }
         Ok(analysis)
     }

@@ -4,11 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use argo_insight::{Installs, installs};
 use argo_model::SignedDuration;
 use argo_model::text::shell_quote;
 use argo_report::Fix;
 use argo_snapshot::{Gap, Read, Snapshot};
+use argocd::{Installs, installs};
 
 /// The flags that bear on the diagnosis.
 pub(crate) struct Options {

@@ -1,10 +1,10 @@
 //! Finds the object that the user named, and says what they may have meant if there is none.
 
 use anyhow::{anyhow, bail};
-use argo_insight::{DEFAULT_HOME, home_namespace};
 use argo_model::text::{self, shell_quote};
 use argo_model::{Application, Kind, Object, kinds};
 use argo_snapshot::{Cause, Gap, Mode, Read, ReadExt, Scope, Snapshot};
+use argocd::{DEFAULT_HOME, home_namespace};
 
 use crate::node::Node;
 

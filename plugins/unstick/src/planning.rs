@@ -1,17 +1,16 @@
-//! Joins the remedies into one plan: tried against admission, with all that will follow from it listed.
+//! Joins the remedies into one plan, tried against admission.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use argo_insight::{Parent, Revert};
-use argo_model::{Application, kinds};
+use argo_model::kinds;
 use argo_plan::{Action, Plan, Step, Target, Undo};
 use argo_report::{Diagnosis, Fix};
 use argo_snapshot::{Read, ReadExt};
+use argocd::{Parent, Revert};
 
 use crate::case::Case;
 use crate::graph::Graph;
 use crate::hold::Cause;
-use crate::inventory::Inventory;
 use crate::node::Node;
 use crate::probe::{self, Admission, Attempt};
 use crate::remedies::suspension;
@@ -50,7 +49,8 @@ pub(crate) fn plan<'a>(
     let apps =
         resumed.into_iter().map(|position| &graph.vertex(position).node).filter(|node| node.is(&kinds::APPLICATION));
     for node in apps.filter(|node| !released.contains(&node.target())) {
-        plan.steps.extend(diagnosis.attempt(format!("What {node} will delete"), resume(case, node)).flatten());
+        // The controller tries again at once.
+        plan.push(Step::refresh(node.target()));
     }
     // A nudge is worthless until the changes that it is meant to draw attention to have been made.
     plan.steps.sort_by_key(crate::remedies::is_nudge);
@@ -72,14 +72,6 @@ fn final_if_doomed(graph: &Graph<'_>, step: Step) -> Step {
 
 fn ends_cascade(step: &Step) -> bool {
     matches!(&step.action, Action::RemoveFinalizer(finalizer) if argo_model::names::is_cascade_finalizer(finalizer))
-}
-
-/// The refresh that makes the controller try again, with what its cascade will then delete.
-fn resume(case: &Case<'_>, node: &Node<'_>) -> Read<Option<Step>> {
-    let Some(app) = case.snapshot.get::<Application>(&node.meta.namespace, &node.meta.name)? else { return Ok(None) };
-    let doomed = if app.cascades() { Inventory::of(case, app)?.at_stake() } else { Vec::new() };
-    let doomed = doomed.into_iter().map(|resource| format!("then deleted: {resource}"));
-    Ok(Some(Step::refresh(node.target()).at_stake(doomed)))
 }
 
 /// What admission puts in a plan's way.

@@ -46,7 +46,7 @@ impl Lab {
 
     /// A lab for a suite that changes the whole of it, to keep in a `static`. It waits for no turn.
     pub fn lasting(bare: bool) -> Self {
-        Self::boot(LabOptions { bare, audit: true }, None)
+        Self::boot(LabOptions { bare, audit: true }, None, None)
     }
 
     /// Has the ApplicationSet controller running, without restarting it under another test.
@@ -67,15 +67,20 @@ impl Lab {
 
     /// Like [`Lab::own`], with options.
     pub fn own_with(options: LabOptions) -> Self {
-        Self::boot(options, Some(Turn::take()))
+        Self::boot(options, None, Some(Turn::take()))
+    }
+
+    /// Like [`Lab::own`], with this version of Argo CD whatever `ARGOCD_VERSION` says.
+    pub fn own_of(version: &str) -> Self {
+        Self::boot(LabOptions::default(), Some(version), Some(Turn::take()))
     }
 
     /// A second cluster for a test that already has a lab. It waits for no turn.
     pub fn second(&self, options: LabOptions) -> Self {
-        Self::boot(options, None)
+        Self::boot(options, None, None)
     }
 
-    fn boot(options: LabOptions, turn: Option<Turn>) -> Self {
+    fn boot(options: LabOptions, version: Option<&str>, turn: Option<Turn>) -> Self {
         // Only the name is wanted: the script makes the folder, and removes it.
         let folder =
             tempfile::Builder::new().prefix("argo-lab-").tempdir().expect("a temporary folder").path().to_owned();
@@ -84,6 +89,7 @@ impl Lab {
             .args(options.bare.then_some("--bare"))
             .args(options.audit.then_some("--audit"))
             .env("LAB", folder)
+            .envs(version.map(|version| ("ARGOCD_VERSION", version)))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             // Whatever kills the tests' process group must leave the holder to clean up.

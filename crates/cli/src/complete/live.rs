@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use argo_cluster::{ConnectionFlags, Connector, Environment};
-use argo_insight::{DEFAULT_HOME, SETTINGS};
 use argo_model::{Kind, Meta, Object, View, kinds, view};
 use argo_snapshot::{Freshness, Hints, Scope, Snapshot, Source, Store};
+use argocd::{DEFAULT_HOME, SETTINGS};
 use clap::{Args, Command, FromArgMatches};
 use serde::{Deserialize, Serialize};
 

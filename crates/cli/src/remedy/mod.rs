@@ -3,7 +3,6 @@
 mod record;
 mod run;
 
-use std::path::Path;
 use std::time::Duration;
 
 use argo_plan::{Plan, Step};
@@ -64,19 +63,12 @@ impl Session {
         analyse: impl Fn(Snapshot<'_>, Stage<'_>) -> anyhow::Result<Analysis>,
         before_writing: impl AsyncFn(&Plan) -> anyhow::Result<()>,
     ) -> anyhow::Result<Exit> {
+        if !flags.no_remote {
+            self.outside.reach_remotes(flags.git_timeout);
+        }
         match &flags.undo {
-            Some(journal) => self.undo_with(flags, journal, |_, _| Ok(())).await,
+            Some(journal) => run::undo(self, flags, journal).await,
             None => run::remedy(self, flags, &analyse, before_writing).await,
         }
-    }
-
-    /// Runs `--undo`, letting the plugin bring the plan's risks up to date with the cluster first.
-    pub async fn undo_with(
-        &self,
-        flags: &ChangeFlags,
-        journal: &Path,
-        reassess: impl Fn(Snapshot<'_>, &mut Plan) -> anyhow::Result<()>,
-    ) -> anyhow::Result<Exit> {
-        run::undo(self, flags, journal, reassess).await
     }
 }

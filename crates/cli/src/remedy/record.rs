@@ -55,7 +55,7 @@ impl<'a> Record<'a> {
     pub(super) fn show(&mut self, plan: &Plan) -> anyhow::Result<()> {
         self.show_latest()?;
         self.shown = plan.clone();
-        self.shown.refusals.iter_mut().for_each(|refusal| self.session.aim(refusal));
+        self.shown.refusals.iter_mut().chain(&mut self.shown.precautions).for_each(|fix| self.session.aim(fix));
         self.page(|page| preview::text(page, &self.shown, &self.session.connection()))
     }
 
@@ -130,6 +130,7 @@ impl<'a> Record<'a> {
         let ran = self.history.iter().map(|(step, status)| preview::json(step, status));
         report.plan = ran.chain(self.shown.steps.iter().map(|step| preview::json(step, &Status::Planned))).collect();
         report.refusals = self.shown.refusals.iter().map(<&Fix>::into).collect();
+        report.precautions = self.shown.precautions.iter().map(<&Fix>::into).collect();
         report.notes = self.shown.notes.iter().map(String::as_str).collect();
         report.outcome = outcome;
         report

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use argo_plan::{Applier, Plan, Status, Step};
+use argo_plan::{Applier, Assessed, Plan, Status, Step};
 use argo_report::Diagnosis;
 use argo_snapshot::{Snapshot, Source};
 
@@ -29,6 +29,9 @@ pub(super) async fn remedy(
         session.look_again();
     }
     let mut analysis = session.collect(|snapshot| analyse(snapshot, Stage::Before)).await?;
+    if session.wants_capture() {
+        assess(session, &analysis.plan).await?;
+    }
     session.save_capture()?;
     let progress = Progress(session);
     let mut run =
@@ -37,38 +40,29 @@ pub(super) async fn remedy(
     run.finish(ending)
 }
 
-pub(super) async fn undo(
-    session: &Session,
-    flags: &ChangeFlags,
-    path: &Path,
-    reassess: impl Fn(Snapshot<'_>, &mut Plan) -> anyhow::Result<()>,
-) -> anyhow::Result<Exit> {
-    let offline = Source::default();
-    session.read_as(Reading::ClusterOnly);
-    let source = if argo_plan::undo_needs_cluster(path)? { session.source().await? } else { &offline };
-    let mut plan = session.with_progress("Reading", argo_plan::plan_undo(path, source)).await?;
-    if source.is_live() {
-        let reassessed = |snapshot: Snapshot<'_>| {
-            let mut plan = plan.clone();
-            argo_plan::name_project_users(snapshot, &mut plan)?;
-            reassess(snapshot, &mut plan).map(|()| plan)
-        };
-        // This also records the context that the preview names.
-        plan = session.collect(reassessed).await?;
-    }
+pub(super) async fn undo(session: &Session, flags: &ChangeFlags, path: &Path) -> anyhow::Result<Exit> {
+    let needs_cluster = argo_plan::undo_needs_cluster(path)?;
+    session.read_as(if needs_cluster { Reading::ClusterOnly } else { Reading::Nothing });
+    let source = session.source().await?;
+    let plan = session.with_progress("Reading", argo_plan::plan_undo(path, source)).await?;
     let is_whole = plan.notes.is_empty();
     let progress = Progress(session);
     let mut run = Run::new(session, flags, source, &progress, Diagnosis::default())?;
     let analysis = Analysis { plan, ..Analysis::default() };
     let ending = async {
-        if let Err(ending) = run.clear(&analysis)? {
-            return Ok(match ending {
-                Ending::NothingToDo if is_whole => Ending::Done("There is nothing left to undo."),
-                Ending::NothingToDo => Ending::Unfinished("Nothing in this journal can be undone.".into()),
-                other => other,
-            });
-        }
-        Ok(match run.apply(&analysis.plan, async |_| Ok(())).await? {
+        let plan = loop {
+            let plan = assess(session, &analysis.plan).await?;
+            match run.clear(&analysis, &plan)? {
+                Ok(Verdict::Agreed) => session.look_again(),
+                Ok(_) => break plan,
+                Err(Ending::NothingToDo) if is_whole => return Ok(Ending::Done("There is nothing left to undo.")),
+                Err(Ending::NothingToDo) => {
+                    return Ok(Ending::Unfinished("Nothing in this journal can be undone.".into()));
+                }
+                Err(ending) => return Ok(ending),
+            }
+        };
+        Ok(match run.apply(&plan, async |_| Ok(())).await? {
             Applied::Whole if is_whole => Ending::Done("Undone."),
             Applied::Whole => Ending::Unfinished("Undone, except for what the notes name.".into()),
             Applied::Outdated(reason) => Ending::Unfinished(format!("Stopped, since {reason}. Run it again.")),
@@ -77,6 +71,10 @@ pub(super) async fn undo(
     }
     .await;
     run.finish(ending)
+}
+
+async fn assess(session: &Session, plan: &Plan) -> anyhow::Result<Assessed> {
+    session.collect(|snapshot| Ok(plan.clone().assess(snapshot)?)).await
 }
 
 /// How far a plan got.
@@ -129,10 +127,11 @@ impl<'a> Run<'a> {
         // Whether the plan in hand follows up on earlier ones, which decides how it is made again.
         let mut follows_up = false;
         for _ in 0..MOST_PLANS {
-            let outcome = match self.clear(&analysis)? {
+            let plan = assess(self.session, &analysis.plan).await?;
+            let outcome = match self.clear(&analysis, &plan)? {
                 Err(ending) => return Ok(ending),
                 Ok(Verdict::Agreed) => None,
-                Ok(_) => Some(self.apply(&analysis.plan, &before_writing).await?),
+                Ok(_) => Some(self.apply(&plan, &before_writing).await?),
             };
             match outcome {
                 Some(Applied::Stopped(ending)) => return Ok(ending),
@@ -168,8 +167,7 @@ impl<'a> Run<'a> {
     }
 
     /// Shows a plan and gets consent for it, or says why the run ends here.
-    fn clear(&mut self, analysis: &Analysis) -> anyhow::Result<Result<Verdict, Ending>> {
-        let plan = &analysis.plan;
+    fn clear(&mut self, analysis: &Analysis, plan: &Assessed) -> anyhow::Result<Result<Verdict, Ending>> {
         if !plan.is_empty() && self.consent.covers(plan) {
             return Ok(Ok(Verdict::Covered));
         }
@@ -204,7 +202,7 @@ impl<'a> Run<'a> {
 
     async fn apply(
         &mut self,
-        plan: &Plan,
+        plan: &Assessed,
         before_writing: impl AsyncFn(&Plan) -> anyhow::Result<()>,
     ) -> anyhow::Result<Applied> {
         if let Some(denial) = self.applier.first_denial(&plan.steps).await {
@@ -213,7 +211,7 @@ impl<'a> Run<'a> {
         }
         before_writing(plan).await?;
         self.session.output.aside(|page| page.verbatim(0, argo_report::Tone::Plain, "\n"));
-        let statuses = self.session.output.with_progress(self.applier.run(&plan.steps)).await;
+        let statuses = self.session.output.with_progress(self.applier.run(plan)).await;
         for warning in self.applier.take_warnings() {
             self.session.note(&format!("The API server warns: {}", argo_model::redact::text(&warning)));
         }

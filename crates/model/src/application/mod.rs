@@ -30,7 +30,11 @@ view!(Application, "application", kinds::APPLICATION);
 impl Application {
     /// The name in tracking marks and cache keys: `NAMESPACE_NAME` outside Argo CD's own namespace.
     pub fn instance_name(&self, home: &str) -> String {
-        let Meta { namespace, name, .. } = &self.metadata;
+        Self::instance_name_of(&self.metadata, home)
+    }
+
+    /// The same, from its metadata alone.
+    pub fn instance_name_of(Meta { namespace, name, .. }: &Meta, home: &str) -> String {
         if namespace == home { name.clone() } else { format!("{namespace}_{name}") }
     }
 

@@ -162,7 +162,7 @@ async fn find_home(session: &Session) -> Result<(String, BTreeSet<String>)> {
     let named = hints.argocd_namespace.as_ref().or(hints.namespace.as_ref());
     session
         .collect(|snapshot| {
-            let installs = argo_insight::installs(snapshot)?;
+            let installs = argocd::installs(snapshot)?;
             let home = match named {
                 Some(named) => named.clone(),
                 None => installs.primary()?.home.clone(),

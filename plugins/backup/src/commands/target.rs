@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail};
 use argo_cli::Session;
-use argo_insight::{Basis, Installs};
 use argo_model::text;
 use argo_report::{Diagnosis, Finding};
 use argo_snapshot::Snapshot;
+use argocd::{Basis, Installs};
 
 use super::opened::{self, Opened};
 use super::overview::Overview;
@@ -66,7 +66,7 @@ impl Target {
 
     /// Compares, and reports all but the differences themselves.
     pub(super) fn examine<'a>(&self, snapshot: Snapshot<'a>) -> Result<(&'a Comparison, Diagnosis)> {
-        let (comparison, installs) = (self.question.ask(snapshot), argo_insight::installs(snapshot));
+        let (comparison, installs) = (self.question.ask(snapshot), argocd::installs(snapshot));
         let (comparison, installs) = (comparison?, installs?);
         let backup = &comparison.backup;
         let mut diagnosis = Diagnosis { findings: obstacles::check(comparison), ..Diagnosis::default() };
@@ -95,7 +95,7 @@ impl Target {
 
 /// A backup goes back to the namespace that it came from. It never slips into another Argo CD unasked.
 fn find_home(snapshot: Snapshot<'_>, backup: &Backup) -> Result<(String, BTreeSet<String>)> {
-    let installs = argo_insight::installs(snapshot)?;
+    let installs = argocd::installs(snapshot)?;
     let home = match &snapshot.hints().argocd_namespace {
         Some(named) => named.clone(),
         None if backup.home.is_empty() => installs.primary()?.home.clone(),

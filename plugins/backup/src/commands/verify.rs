@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use argo_cli::{Exit, Session};
-use argo_insight::DEFAULT_HOME;
 use argo_report::{Block, Diagnosis, Section};
 use argo_snapshot::Gap;
+use argocd::DEFAULT_HOME;
 
 use super::opened::{self, Opened};
 use super::overview::Overview;

@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use argo_cluster::Propagation;
-use argo_model::application::ApplicationSpec;
-use argo_model::{Application, ObjectRef, kinds, names, text};
+use argo_model::{ObjectRef, kinds};
 use argo_plan::{Action, Plan, Risk, Step, Target, Undo, Until};
 use serde_json::json;
 
@@ -50,10 +48,6 @@ pub(crate) fn plan(comparison: &Comparison, pruning: &Pruning<'_>, is_encrypted:
     } else if entries.iter().any(|entry| Stage::of(entry) == Stage::Parameters) {
         plan.note("Argo CD reads argocd-cmd-params-cm only as it starts, so restart its components afterwards.");
     }
-    let automated: Vec<_> = comparison.absent().filter(|entry| syncs_itself(entry)).map(Entry::name).collect();
-    if !automated.is_empty() {
-        plan.note(format!("Auto-sync deploys what is in Git now for {}.", text::list(automated, 5)));
-    }
     Ok(plan)
 }
 
@@ -63,10 +57,6 @@ fn existing(live: &Entry) -> Target {
 
 fn new(entry: &Entry) -> Target {
     Target::to_be_created(&entry.kind.api(), &entry.metadata.namespace, entry.name())
-}
-
-fn syncs_itself(entry: &Entry) -> bool {
-    entry.kind == StateKind::Application && entry.field::<ApplicationSpec>("spec").auto_sync().is_some()
 }
 
 fn create_namespace(name: &str) -> Step {
@@ -83,17 +73,8 @@ fn create(saved: &Entry) -> Result<Step> {
 
 fn overwrite(saved: &Entry, live: &Entry, overlay: &Overlay) -> Step {
     let name = live.reference();
-    let knock_on = if overlay.changes_spec && syncs_itself(saved) {
-        Some("its workloads, which auto-sync will then change")
-    } else if overlay.changes_spec && saved.kind == StateKind::ApplicationSet {
-        Some("its apps: any that it no longer generates is deleted, and may take its workloads along")
-    } else if overlay.changes_labels && saved.secret_type() == Some("cluster") {
-        Some("the apps of any ApplicationSet that selects this cluster by label, and their workloads")
-    } else if saved.is_bundled_redis() {
-        Some("the connection to Redis, until all of Argo CD has been restarted")
-    } else {
-        None
-    };
+    let knock_on =
+        saved.is_bundled_redis().then_some("the connection to Redis, until all of Argo CD has been restarted");
     Step::patch(format!("Overwrite {name}"), existing(live), overlay.edits.iter().cloned())
         .private()
         .risk(Risk::Delete, overlay.changes.iter().cloned().chain(knock_on.map(str::to_owned)))
@@ -103,27 +84,9 @@ fn overwrite(saved: &Entry, live: &Entry, overlay: &Overlay) -> Step {
 /// Removes an object and nothing that it made: its finalizers go first, and a set's apps are orphaned.
 fn prune(live: &Entry) -> Vec<Step> {
     let (name, target) = (live.reference(), existing(live));
-    let release = |finalizer: &String| {
-        let step = Step::remove_finalizer(target.clone(), finalizer);
-        if names::is_cascade_finalizer(finalizer) {
-            step
-        } else {
-            step.risk(Risk::SkipCleanup, [format!("the deletion hooks of {name}")])
-        }
-    };
-    let mut steps: Vec<Step> = live.metadata.finalizers.iter().map(release).collect();
-
-    let is_set = live.kind == StateKind::ApplicationSet;
-    let propagation = if is_set { Propagation::Orphan } else { Propagation::Background };
-    let mut delete = Step::new(format!("Delete {name}"), target.clone(), Action::Delete(propagation))
-        .risk(Risk::Delete, [format!("{name}, which is not in the backup")]);
-    let app = live.view::<Application>().filter(|_| live.kind == StateKind::Application);
-    if let Some(resources) = app.map(|app| app.status.resources).filter(|resources| !resources.is_empty()) {
-        let left = resources.iter().map(|it| ObjectRef::new("", &it.kind, &it.namespace, &it.name).to_string());
-        delete = delete.risk(Risk::Orphan, left.map(|resource| format!("{resource} stays, unmanaged")));
-    }
-    steps.push(delete);
-    if is_set {
+    let (mut steps, delete) = Step::delete_alone(&target, &live.metadata.finalizers);
+    steps.push(delete.requested().risk(Risk::Delete, [format!("{name}, which is not in the backup")]));
+    if live.kind == StateKind::ApplicationSet {
         // Until it has gone, its controller could make the apps that the next steps delete.
         steps.push(Step::new(format!("Wait until {name} has gone"), target, Action::Await(Until::Gone)));
     }

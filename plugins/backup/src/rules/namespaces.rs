@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use argo_insight::{Origin, Watch};
 use argo_model::pattern::matches_any;
 use argo_model::text;
 use argo_report::{Code, Finding, Fix, Severity};
+use argocd::{Origin, Watch};
 
 use super::about_all;
 use crate::restore::Comparison;

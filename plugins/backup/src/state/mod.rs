@@ -4,7 +4,7 @@ mod entry;
 mod kind;
 mod live;
 
-pub(crate) use argo_insight::{PARAMETERS, SETTINGS};
+pub(crate) use argocd::{PARAMETERS, SETTINGS};
 pub(crate) use entry::Entry;
 pub(crate) use kind::StateKind;
 pub(crate) use live::Live;

@@ -1,10 +1,10 @@
 //! A component that does not run. Usually another rule knows why, and this is the link to what follows.
 
-use argo_insight::Role;
 use argo_model::KindView;
 use argo_model::text::shell_quote;
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
+use argocd::Role;
 
 use crate::component::Component;
 use crate::exam::Exam;

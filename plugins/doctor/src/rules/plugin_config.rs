@@ -1,9 +1,9 @@
 //! A `plugin.yaml` that stops its sidecar, says one thing twice, or is read by no sidecar.
 
-use argo_insight::Role;
 use argo_model::text;
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
+use argocd::Role;
 
 use crate::advice;
 use crate::exam::Exam;

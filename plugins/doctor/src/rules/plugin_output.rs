@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use argo_insight::Role;
 use argo_model::failure::{Failure, OutputFault, Renderer};
 use argo_model::{Application, KindView, text};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
+use argocd::Role;
 
 use crate::advice;
 use crate::exam::{Exam, Failing};

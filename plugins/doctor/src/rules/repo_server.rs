@@ -1,10 +1,10 @@
 //! Applications that fail because the controller cannot reach the repo-server.
 
-use argo_insight::Role;
 use argo_model::failure::Failure;
 use argo_model::{KindView, text};
 use argo_report::{Code, Finding};
 use argo_snapshot::Read;
+use argocd::Role;
 
 use crate::advice;
 use crate::exam::Exam;

@@ -1,10 +1,10 @@
 //! Argo CD reads its settings through a label selector, so without the label they do not exist.
 
-use argo_insight::{Role, SETTINGS};
 use argo_model::application::SyncStatus;
 use argo_model::{KindView, Object, ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
+use argocd::{Role, SETTINGS};
 
 use crate::exam::{Exam, PART_OF};
 use crate::found::Found;

@@ -1,9 +1,9 @@
 //! A sidecar that the kubelet will not start as root. Only a Pod's status knows an image's user.
 
-use argo_insight::Role;
 use argo_model::KindView;
 use argo_report::{Code, Finding};
 use argo_snapshot::Read;
+use argocd::Role;
 use serde_json::json;
 
 use crate::advice::Change;

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use argo_insight::Role;
 use argo_model::text::{self, shell_quote};
 use argo_model::workload::Image;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
+use argocd::Role;
 use serde_json::json;
 
 use crate::advice;

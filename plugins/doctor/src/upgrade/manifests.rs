@@ -1,9 +1,9 @@
 //! Upgrading an install that came from Argo CD's plain manifests.
 
-use argo_insight::{DEFAULT_HOME, Role};
 use argo_model::text::shell_quote;
 use argo_model::{Object, kinds};
 use argo_report::Fix;
+use argocd::{DEFAULT_HOME, Role};
 use semver::Version;
 
 use super::{Route, version_word};

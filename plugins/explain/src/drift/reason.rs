@@ -8,11 +8,11 @@ use super::{Drift, Explained};
 use crate::case::{Case, SERVER_SIDE_APPLY};
 use crate::cluster::autoscaler::Autoscaler;
 use crate::cluster::built_in::TypesOf;
-use crate::cluster::is_built_in;
 use crate::cluster::schema::Field;
 use crate::cluster::webhooks::Webhooks;
 use crate::evidence::Route;
 use crate::field::{Changed, Difference, Relation, Role, Side, is_empty};
+use argo_model::kinds::is_built_in;
 
 /// Why a field differs.
 pub(crate) enum Reason<'a> {

@@ -2,6 +2,7 @@
 
 use argo_model::ObjectRef;
 use argo_model::kinds::api_version;
+use argocd::Rollback;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -17,6 +18,8 @@ pub(crate) struct AppDetail {
     pub(crate) deployment_is_current: bool,
     /// Whether the last sync took only some resources, as self-healing does.
     pub(crate) last_sync_was_selective: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) rollback: Option<Rollback>,
     last_applied: Vec<ObjectRef>,
     /// `spec.ignoreDifferences` to the letter, which a patch must test before replacing it.
     pub(crate) ignore_differences: Value,
@@ -47,6 +50,7 @@ impl Digest for AppDetail {
                 .and_then(|all| all.last())
                 .is_some_and(is_current),
             last_sync_was_selective: request["resources"].is_array(),
+            rollback: Rollback::of(app),
             last_applied: applied.map(name).collect(),
             ignore_differences: app["spec"]["ignoreDifferences"].clone(),
             sync_options: app["spec"]["syncPolicy"]["syncOptions"].clone(),

@@ -1,5 +1,6 @@
 //! Argo CD's own comparison of one app, reduced on arrival to differences that hold no secret.
 
+use argo_cache::CachedResource;
 use argo_model::ObjectRef;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -7,21 +8,6 @@ use serde_json::Value;
 use super::Route;
 use super::live::{LiveFacts, last_applied};
 use crate::field::{Changed, Difference, Exposure, Ownership, all_leaves, differing};
-
-/// One resource as Redis and argocd-server give it. Each state is a string of JSON.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct CachedResource {
-    group: String,
-    kind: String,
-    namespace: String,
-    name: String,
-    hook: bool,
-    target_state: String,
-    live_state: String,
-    normalized_live_state: String,
-    predicted_live_state: String,
-}
 
 /// The resources of one app about which the comparison has something to say.
 #[derive(Debug, Serialize, Deserialize)]
@@ -46,7 +32,7 @@ pub(crate) struct Compared {
 impl Comparison {
     /// `sought_field` is a path from a diff error, such as `.spec.ports[port=80].foo`, which names no resource.
     pub(super) fn reduce(route: Route, cached: Vec<CachedResource>, sought_field: Option<&str>) -> Self {
-        let compared = cached.into_iter().filter(|resource| !resource.hook).map(|it| it.reduce(sought_field));
+        let compared = cached.into_iter().filter(|resource| !resource.hook).map(|it| Compared::of(&it, sought_field));
         Self { route, resources: compared.filter(Compared::is_notable).collect() }
     }
 
@@ -60,19 +46,17 @@ impl Compared {
         let is_well = self.live.as_ref().is_some_and(|live| live.trouble.is_none());
         !(self.in_git && is_well && self.differences.is_empty()) || self.sets_sought_field
     }
-}
 
-impl CachedResource {
-    fn reduce(self, sought_field: Option<&str>) -> Compared {
+    fn of(cached: &CachedResource, sought_field: Option<&str>) -> Self {
         let [target, live, normalized, predicted] =
-            [&self.target_state, &self.live_state, &self.normalized_live_state, &self.predicted_live_state]
+            [&cached.target_state, &cached.live_state, &cached.normalized_live_state, &cached.predicted_live_state]
                 .map(|state| serde_json::from_str::<Value>(state).unwrap_or_default());
         let api_version = target["apiVersion"].as_str().or(live["apiVersion"].as_str());
-        let api_version = api_version.map_or_else(|| format!("{}/", self.group), str::to_owned);
+        let api_version = api_version.map_or_else(|| format!("{}/", cached.group), str::to_owned);
         let exists_twice = target.is_object() && live.is_object();
         let leaves = if exists_twice { differing(&predicted, &normalized) } else { Vec::new() };
 
-        let (exposure, ownership) = (Exposure::of_kind(&self.kind), Ownership::of(&live));
+        let (exposure, ownership) = (Exposure::of_kind(&cached.kind), Ownership::of(&live));
         let applied = last_applied(&live, &ownership).filter(|applied| applied.is_argo_cds);
         let differences = leaves.into_iter().map(|leaf| {
             let changed = applied.as_ref().map(|applied| match leaf.path.find(&applied.manifest) {
@@ -82,10 +66,10 @@ impl CachedResource {
             });
             Difference { changed, ..Difference::new(leaf, exposure, &ownership) }
         });
-        Compared {
-            object: ObjectRef::new(&api_version, &self.kind, &self.namespace, &self.name),
+        Self {
+            object: ObjectRef::new(&api_version, &cached.kind, &cached.namespace, &cached.name),
             in_git: target.is_object(),
-            live: live.is_object().then(|| LiveFacts::of(&self.kind, &live)),
+            live: live.is_object().then(|| LiveFacts::of(&cached.kind, &live)),
             differences: differences.collect(),
             sets_sought_field: sought_field.is_some_and(|field| sets(&target, field)),
         }

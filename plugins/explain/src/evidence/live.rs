@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::digest::{Digest, Digested};
-use crate::cluster::{health, is_built_in};
+use crate::cluster::health;
 use crate::field::{Difference, Exposure, Leaf, Ownership, Path, Relation, Role, Side, Writer};
 use crate::field::{all_leaves, differing, is_empty};
+use argo_model::kinds::is_built_in;
 
 /// What every route knows about a live object.
 #[derive(Clone, Debug, Serialize, Deserialize)]

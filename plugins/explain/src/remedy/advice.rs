@@ -1,9 +1,9 @@
 //! Withdraws the remedies that would do harm, and words the others as fixes.
 
-use argo_insight::Revert;
 use argo_model::application::SyncStatus;
 use argo_report::Fix;
 use argo_snapshot::{Read, ReadExt};
+use argocd::Revert;
 
 use super::amendment::{Amendment, Keeper};
 use crate::case::Case;
@@ -31,8 +31,11 @@ pub(crate) fn advise(case: &Case<'_>, causes: &mut [Cause]) {
         let amendment = Amendment::of(case, &along.chain([&remedy]).collect::<Vec<_>>());
         if let Ok(fixes) = fixes(case, &remedy, &amendment) {
             // Fixes go from the least destructive to the most.
-            let position =
-                if matches!(remedy, Remedy::Restore(_) | Remedy::Prune(_)) { cause.finding.fixes.len() } else { 0 };
+            let position = if matches!(remedy, Remedy::Restore(_) | Remedy::Prune(_) | Remedy::UndoRollback) {
+                cause.finding.fixes.len()
+            } else {
+                0
+            };
             cause.finding.fixes.splice(position..position, fixes);
         }
         cause.remedy = Some(remedy);
@@ -41,7 +44,10 @@ pub(crate) fn advise(case: &Case<'_>, causes: &mut [Cause]) {
 
 /// Why the remedy may not be applied now.
 fn obstacle(case: &Case<'_>, remedy: &Remedy, codes: &[&str]) -> Read<Option<&'static str>> {
-    let starts_sync = matches!(remedy, Remedy::Sync | Remedy::SyncWith(_) | Remedy::Restore(_) | Remedy::Prune(_));
+    let starts_sync = matches!(
+        remedy,
+        Remedy::Sync | Remedy::SyncWith(_) | Remedy::Restore(_) | Remedy::Prune(_) | Remedy::UndoRollback
+    );
     Ok(Some(match remedy {
         Remedy::HardRefresh => return Ok(None),
         _ if codes.contains(&"status-stale") => "Revive the controller first; nothing else takes effect until then.",
@@ -75,6 +81,7 @@ fn fixes(case: &Case<'_>, remedy: &Remedy, amendment: &Amendment) -> Read<Vec<Fi
             ("Keep it, and mark it IgnoreExtraneous so that it no longer counts".to_owned(), "--fix")
         }
         Remedy::Sync => ("Sync the app, without pruning".to_owned(), "--fix"),
+        Remedy::UndoRollback => ("Otherwise sync it, which undoes the rollback".to_owned(), "--fix --allow delete"),
         Remedy::SyncWith(option) => (format!("Add {option} and sync again"), "--fix"),
         Remedy::Restore(_) => ("Otherwise sync it, which discards the change".to_owned(), "--fix --allow delete"),
         Remedy::Prune(_) => ("Otherwise prune it now, which deletes it".to_owned(), "--fix --allow delete"),

@@ -1,10 +1,10 @@
 //! The changes to an Application's own settings that some remedies come to, and who would undo them.
 
-use argo_insight::{Parent, Revert};
 use argo_model::application::IgnoreDifferences;
 use argo_model::{KindView, ObjectRef, names};
 use argo_plan::{Change, annotation_path};
 use argo_snapshot::{Gap, Read};
+use argocd::{Parent, Revert};
 use serde_json::{Value, json};
 
 use crate::case::{Case, SERVER_SIDE_DIFF};

@@ -1,9 +1,9 @@
 //! The steps that carry out one app's remedies.
 
-use argo_insight::Revert;
 use argo_model::names;
 use argo_plan::{Action, Change, Check, Plan, Risk, Step, Target, Undo, Until, annotation_path};
 use argo_snapshot::Read;
+use argocd::Revert;
 
 use super::amendment::Amendment;
 use super::{advice, sync};

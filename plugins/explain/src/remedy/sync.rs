@@ -1,17 +1,15 @@
-//! Starts a sync, and names everything that it would overwrite or delete.
+//! Starts a sync, and names the live values that it would overwrite. What it would delete is derived from the step.
 
-use argo_model::{ObjectRef, kinds, names};
+use argo_model::{ObjectRef, names};
 use argo_plan::{Change, Plan, Risk, Step, Target, Undo};
 use argo_snapshot::Read;
+use argocd::sync_options::REPLACE;
 use serde_json::{Value, json};
 
 use super::amendment::Amendment;
 use crate::case::Case;
 use crate::cause::Remedy;
 use crate::drift::{Drift, Presence, Reason};
-
-/// Options under which a sync replaces an object, or deletes and recreates it.
-const FORCEFUL: &[&str] = &["Replace=true", "Force=true"];
 
 /// The one sync that the remedies call for, if any.
 pub(super) fn step(
@@ -23,7 +21,7 @@ pub(super) fn step(
     let (mut is_whole, mut restored, mut pruned) = (false, Vec::new(), Vec::new());
     for remedy in remedies {
         match remedy {
-            Remedy::Sync | Remedy::SyncWith(_) => is_whole = true,
+            Remedy::Sync | Remedy::UndoRollback | Remedy::SyncWith(_) => is_whole = true,
             Remedy::Restore(object) => restored.push(object),
             Remedy::Prune(objects) => pruned.extend(objects),
             _ => {}
@@ -44,8 +42,7 @@ pub(super) fn step(
     // Git's changes go out whole, since a sync of single resources skips the hooks.
     let chosen: Vec<&ObjectRef> = if is_whole { Vec::new() } else { restored.iter().chain(&pruned).copied().collect() };
     let touched = drifts.iter().filter(|drift| is_whole || restored.contains(&&drift.object));
-    let mut stakes: Vec<String> = touched.flat_map(|drift| overwritten(case, drift, amendment, &restored)).collect();
-    stakes.extend(pruned.iter().map(|object| deleted(object)));
+    let stakes: Vec<String> = touched.flat_map(|drift| overwritten(case, drift, amendment, &restored)).collect();
 
     let what = if is_whole { name } else { format!("{} of {name}", argo_model::text::list(&chosen, 3)) };
     let status = &case.app.status.sync;
@@ -93,34 +90,17 @@ fn overwritten(case: &Case<'_>, drift: &Drift<'_>, amendment: &Amendment, restor
         .filter(|field| !rules.clone().any(|rule| field.is_covered_by(rule)))
         .map(|field| format!("{object}, {field}"))
         .collect();
-    let is_forced = FORCEFUL.iter().any(|option| {
-        case.app.spec.has_sync_option(option)
-            || drift.live.is_some_and(|live| live.metadata.has_option(names::SYNC_OPTIONS, option))
-    });
+    let is_replaced = case.app.spec.has_sync_option(REPLACE)
+        || drift.live.is_some_and(|live| live.metadata.has_option(names::SYNC_OPTIONS, REPLACE));
     match drift.presence {
         Presence::GitOnly if restored.contains(&object) => {
             stakes.push(format!("{object}, which someone deleted, comes back"))
         }
-        Presence::Both if is_forced => stakes.push(format!("{object} is replaced as a whole")),
+        Presence::Both if is_replaced => stakes.push(format!("{object} is replaced as a whole")),
         Presence::Both | Presence::Unseen if !drift.is_exact() => {
             stakes.push(format!("{object}: any live change that only Argo CD's comparison would show"));
         }
         _ => {}
     }
     stakes
-}
-
-fn deleted(object: &ObjectRef) -> String {
-    let along = match object {
-        _ if object.is(&kinds::APPLICATION) || object.is(&kinds::APPLICATION_SET) => {
-            ", and perhaps everything that it deploys"
-        }
-        _ if object.is(&kinds::NAMESPACE) => ", with everything in it",
-        _ if object.is(&kinds::CRD) => ", with every object of its kind",
-        _ if object.is(&kinds::PERSISTENT_VOLUME_CLAIM) || object.is(&kinds::PERSISTENT_VOLUME) => {
-            ", and perhaps its data"
-        }
-        _ => "",
-    };
-    format!("{object} is deleted{along}")
 }

@@ -1,15 +1,15 @@
 //! No controller has compared the app lately, so its status means nothing.
 
-use argo_insight::{Attention, Clusters, PARAMETERS};
 use argo_model::text::{duration, shell_quote};
 use argo_model::{ConfigMap, KindView, SignedDuration, Timestamp, names};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::{Gap, Mode, Read, ReadExt};
+use argocd::{Attention, Clusters, PARAMETERS};
 
 use super::wording::quote;
 use crate::case::Case;
 use crate::cause::Cause;
-use crate::cluster::duration::parse_duration;
+use argocd::windows::parse_duration;
 
 const STATUS_STALE: Code = Code::error("status-stale");
 const NAMESPACE_NOT_WATCHED: Code = Code::error("namespace-not-watched");

@@ -56,7 +56,7 @@ fn examine(case: &Case<'_>, entry: &ManagedResource) -> Read<Option<Cause>> {
         object.clone(),
         format!("{} {} is failing, which makes the app Degraded.", object.kind, object.name),
     )
-    .likely_if(recorded.is_none() && !crate::cluster::is_built_in(object.group()))
+    .likely_if(recorded.is_none() && !argo_model::kinds::is_built_in(object.group()))
     .facts((!trouble.is_empty()).then(|| format!("It reports {}.", tidy(trouble).trim_end_matches('.'))))
     .fixes(next_steps(case, &object, trouble));
     Ok(Some(finding.into()))

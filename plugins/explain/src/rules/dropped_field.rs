@@ -8,8 +8,8 @@ use argo_snapshot::Read;
 use super::wording::{Group, per_resource, quote};
 use crate::case::Case;
 use crate::cause::Cause;
-use crate::cluster::is_built_in;
 use crate::drift::Reason;
+use argo_model::kinds::is_built_in;
 
 const FIELD_DROPPED: Code = Code::error("field-dropped");
 const FIELD_UNDECLARED: Code = Code::error("field-undeclared");

@@ -1,10 +1,12 @@
 //! A live object bears the app's mark, and Git does not have it.
 
 use argo_model::text::{count, list, shell_quote};
-use argo_model::{KindView, ObjectRef, names};
+use argo_model::{KindView, Meta, ObjectRef, kinds, names};
 use argo_plan::Target;
 use argo_report::{Code, Finding, Fix};
-use argo_snapshot::Read;
+use argo_snapshot::{Read, ReadExt};
+use argocd::consequences::{self, Effect};
+use argocd::sync_options::Pruning;
 
 use super::wording::capped;
 use crate::case::Case;
@@ -38,13 +40,15 @@ pub(super) fn leftover(case: &Case<'_>, drift: &Drift<'_>) -> Option<Leftover> {
     });
     let mut results =
         case.last_sync().and_then(|sync| sync.sync_result.as_ref()).into_iter().flat_map(|it| &it.resources);
-    let was_spared = drift.live.is_none()
+    // Only the last sync tells whether an Argo CD of unknown version heeds the option on an app.
+    let may_heed_app = case.install.release().0.is_none() && case.app.spec.has_sync_option(NEVER_PRUNE);
+    let was_spared = (drift.live.is_none() || may_heed_app)
         && results.any(|result| result.message.contains("(no prune)") && result.reference() == drift.object);
     if drift.presence != Presence::LiveOnly || has_option(names::COMPARE_OPTIONS, "IgnoreExtraneous") {
         None
     } else if is_copied {
         Some(Leftover::Copied)
-    } else if was_spared || has_option(names::SYNC_OPTIONS, NEVER_PRUNE) || case.app.spec.has_sync_option(NEVER_PRUNE) {
+    } else if was_spared || pruning(case, drift.live) == Pruning::Spares {
         Some(Leftover::Protected)
     } else {
         Some(Leftover::Prunable)
@@ -62,13 +66,29 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
         }
     }
     if !prunable.is_empty() && !prunes_by_itself(case) {
-        causes.push(unpruned(case, &prunable));
+        causes.push(unpruned(case, &prunable)?);
     }
     Ok(causes)
 }
 
 pub(super) fn prunes_by_itself(case: &Case<'_>) -> bool {
     case.app.spec.auto_sync().is_some_and(|automated| automated.prune)
+}
+
+pub(super) fn pruning(case: &Case<'_>, live: Option<&LiveFacts>) -> Pruning {
+    let unread = Meta::default();
+    Pruning::of(live.map_or(&unread, |live| &live.metadata), case.app.spec.sync_options(), case.install.release())
+}
+
+/// What would go along with these resources. In a survey only those that hold others are worth the search.
+pub(super) fn going_with(case: &Case<'_>, objects: &[ObjectRef]) -> Read<Vec<Effect>> {
+    let holders = [kinds::NAMESPACE, kinds::CRD, kinds::APPLICATION, kinds::APPLICATION_SET];
+    let searched = objects.iter().filter(|object| case.is_named() || holders.iter().any(|kind| object.is(kind)));
+    let searched: Vec<ObjectRef> = searched.cloned().collect();
+    let search = || consequences::of_pruning(case.snapshot, case.app, &searched).if_readable();
+    let mut effects = (!searched.is_empty()).then(search).transpose()?.flatten().unwrap_or_default();
+    effects.retain(|effect| !(effect.destroys() && objects.contains(&effect.object)));
+    Ok(effects)
 }
 
 fn copied(case: &Case<'_>, drift: &Drift<'_>, live: &LiveFacts) -> Cause {
@@ -120,7 +140,7 @@ fn protected(case: &Case<'_>, drift: &Drift<'_>) -> Read<Cause> {
     Ok(Cause::shared_as(finding, format!("Resources have left Git, and {NEVER_PRUNE} keeps them.")).remedy(remedy))
 }
 
-fn unpruned(case: &Case<'_>, drifts: &[&Drift<'_>]) -> Cause {
+fn unpruned(case: &Case<'_>, drifts: &[&Drift<'_>]) -> Read<Cause> {
     let objects: Vec<ObjectRef> = drifts.iter().map(|drift| drift.object.clone()).collect();
     let (object, what) = match objects.as_slice() {
         [only] => (only.clone(), format!("{} {} has", only.kind, only.name)),
@@ -137,14 +157,30 @@ fn unpruned(case: &Case<'_>, drifts: &[&Drift<'_>]) -> Cause {
     } else {
         Vec::new()
     };
+    let along = going_with(case, &objects)?;
+    let lost: Vec<ObjectRef> = along.iter().flat_map(Effect::losses).cloned().collect();
+    let keep = if along.is_empty() {
+        "If it is still needed, put it back in Git. prune: true would delete it, and such leftovers from now on."
+            .to_owned()
+    } else {
+        format!(
+            "Put it back in Git. Pruning it, once or with prune: true, also deletes {}.",
+            Some(list(&lost, 5)).filter(|it| !it.is_empty()).as_deref().unwrap_or("whatever it holds")
+        )
+    };
     let finding = Finding::new(PRUNE_DISABLED, object, format!("{what} left Git without being pruned."))
         .likely_if(!are_read)
         .facts(capped(listed, "resource"))
         .evidence(why)
-        .related(objects.iter().cloned())
-        .fix(Fix::new(
-            "If it is still needed, put it back in Git. To delete such leftovers from now on, set prune: true.",
-        ));
-    Cause::shared_as(finding, "Resources have left Git, and nothing prunes them.")
-        .remedy(are_read.then_some(Remedy::Prune(objects)))
+        .facts(capped(along.iter().map(|effect| format!("If it is pruned, {effect}.")).collect(), "object"))
+        .related(objects.iter().cloned().chain(lost))
+        .fix(Fix::new(keep))
+        .fixes(argo_plan::ways_to_keep_volumes(&along));
+    // What one app's prune would take is no fact about the others.
+    let cause = if along.is_empty() {
+        Cause::shared_as(finding, "Resources have left Git, and nothing prunes them.")
+    } else {
+        finding.into()
+    };
+    Ok(cause.remedy(are_read.then_some(Remedy::Prune(objects))))
 }

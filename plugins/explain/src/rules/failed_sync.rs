@@ -6,13 +6,16 @@ use argo_model::text::{count, list, shell_quote};
 use argo_model::{KindView, Object, ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
+use argocd::consequences::Effect;
+use argocd::sync_options::Pruning;
 
 use super::conditions::UNRECOGNISED_CONDITION;
 use super::dropped_field;
+use super::extraneous::{going_with, prunes_by_itself, pruning};
 use super::wording::{inspect, quote, tidy};
 use crate::case::{Case, SERVER_SIDE_APPLY};
 use crate::cause::{Cause, Remedy};
-use crate::evidence::is_result_for;
+use crate::evidence::{LiveFacts, is_result_for};
 
 const ANNOTATION_TOO_LONG: Code = Code::error("annotation-too-long");
 const IMMUTABLE_FIELD: Code = Code::error("immutable-field");
@@ -149,9 +152,8 @@ fn standing(case: &Case<'_>, sync: &OperationState, result: &ResourceResult) -> 
         Failure::AnnotationTooLong => too_long(&object, &name),
         Failure::ImmutableField { field } => {
             let live = case.noting("live objects", case.live(&object))?;
-            let is_new = |live: &crate::evidence::LiveFacts| {
-                sync.finished_at.is_some() && live.metadata.creation_timestamp > sync.finished_at
-            };
+            let is_new =
+                |live: &LiveFacts| sync.finished_at.is_some() && live.metadata.creation_timestamp > sync.finished_at;
             if live.is_some_and(|live| live.is_none_or(is_new)) {
                 return Ok(Standing::Gone(format!("The old {name} has been deleted since.")));
             }
@@ -214,12 +216,32 @@ pub(super) fn immutable(case: &Case<'_>, object: &ObjectRef, field: Option<&str>
     )
     .facts(differences.is_empty().then(|| quote(message)))
     .facts(differences)
-    .fix(Fix::new("Revert that change in Git, or give the object a new name."))
+    .fix(Fix::new("Revert that change in Git."))
+    .fix(Fix::new(format!(
+        "Or give the object a new name. {}",
+        after_renaming(case, object, drift.and_then(|it| it.live))
+    )))
     .fix(
         Fix::new(format!("Or delete the object yourself, and then run this to sync. {loss}"))
             .command(case.command("explain", "--fix")),
     )
     .into()
+}
+
+/// What becomes of the old object, which has then left Git.
+fn after_renaming(case: &Case<'_>, object: &ObjectRef, live: Option<&LiveFacts>) -> String {
+    let along = going_with(case, std::slice::from_ref(object)).unwrap_or_default();
+    let lost = list([object].into_iter().chain(along.iter().flat_map(Effect::losses)), 5);
+    let live = live.or_else(|| case.live(object).ok().flatten());
+    match pruning(case, live) {
+        Pruning::Spares => "The old one then stays, since it is marked Prune=false.".to_owned(),
+        Pruning::Deletes if prunes_by_itself(case) => {
+            format!("Auto-sync then prunes the old one, which DELETES {lost}. To keep it, mark it Prune=false first.")
+        }
+        Pruning::Deletes | Pruning::Waits => {
+            format!("The old one then stays until it is pruned, which deletes {lost}.")
+        }
+    }
 }
 
 fn missing_namespace(case: &Case<'_>, object: &ObjectRef, namespace: &str) -> Read<Standing> {

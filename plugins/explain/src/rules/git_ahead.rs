@@ -1,10 +1,11 @@
 //! Git has changes that no sync has applied.
 
-use argo_model::KindView;
 use argo_model::application::Phase;
 use argo_model::text::count;
-use argo_report::{Code, Finding, Severity};
+use argo_model::{KindView, ObjectRef};
+use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
+use argocd::Rollback;
 
 use super::extraneous::{Leftover, leftover, prunes_by_itself};
 use super::foreign_write::was_deleted;
@@ -14,6 +15,7 @@ use crate::cause::{Cause, Remedy};
 use crate::drift::{Drift, Presence, Reason};
 
 const GIT_AHEAD: Code = Code::warning("git-ahead");
+const ROLLED_BACK: Code = Code::warning("rolled-back");
 
 pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
     let (mut objects, mut lines, mut is_certain) = (Vec::new(), Vec::new(), true);
@@ -30,6 +32,9 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
         [only] => (only.clone(), format!("{} {}", only.kind, only.name)),
         several => (case.app.reference(), count(several.len(), "resource")),
     };
+    if let Some(rollback) = case.detail()?.and_then(|detail| detail.rollback.as_ref()) {
+        return Ok(vec![rolled_back(case, rollback, lines, objects)]);
+    }
     let history = match case.app.status.last_deployment().map(|last| short_revisions(last.all_revisions())) {
         Some(last) if last == case.revision() => {
             format!("The commit is still {last}, so the app's own settings have changed.")
@@ -53,6 +58,17 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
         Cause::shared_as(finding, "Git has changes that are not applied yet.")
             .remedy((!is_held_up && !only_prunes).then_some(Remedy::Sync)),
     ])
+}
+
+fn rolled_back(case: &Case<'_>, rollback: &Rollback, changes: Vec<String>, objects: Vec<ObjectRef>) -> Cause {
+    let (from, to) = (short_revisions(&rollback.from), short_revisions(&rollback.to));
+    let summary = format!("{} was rolled back from {from} to {to}, and Git is at {}.", case.name(), case.revision());
+    let finding = Finding::new(ROLLED_BACK, case.app.reference(), summary)
+        .facts(capped(changes, "change"))
+        .evidence("A sync, or turning auto-sync on, would undo the rollback.")
+        .related(objects)
+        .fix(Fix::new(format!("Revert or mend {from} in Git, and sync after that.")));
+    Cause::from(finding).remedy((!case.is_syncing()).then_some(Remedy::UndoRollback))
 }
 
 fn changes(case: &Case<'_>, drift: &Drift<'_>) -> Read<Vec<String>> {

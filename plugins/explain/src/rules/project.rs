@@ -1,12 +1,12 @@
 //! The app's project is missing, or does not allow what the app asks for.
 
-use argo_insight::Permits;
 use argo_model::application::{Destination, SyncStatus};
 use argo_model::failure::{Denied, Failure};
 use argo_model::text::list;
 use argo_model::{KindView, ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
+use argocd::Permits;
 
 use super::failed_sync::failed_results;
 use crate::case::Case;

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use argo_insight::Parent;
 use argo_model::application::Source;
 use argo_model::failure::{Failure, Message, Renderer, RepoFault};
 use argo_model::text::shell_quote;
 use argo_model::{Application, KindView};
 use argo_report::{Code, Finding, Fix};
+use argocd::Parent;
 
 use super::wording::{quote, tidy};
 use crate::case::{Case, command, short_revisions};

@@ -5,10 +5,10 @@ use argo_model::text::duration;
 use argo_model::{AppProject, KindView, Timestamp};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
+use argocd::windows::{self, Closure, Reason};
 
 use crate::case::Case;
 use crate::cause::Cause;
-use crate::cluster::windows::{self, Closure, Reason, Subject};
 
 const SYNC_WINDOW: Code = Code::warning("sync-window");
 
@@ -61,12 +61,6 @@ pub(crate) fn forbids_manual_sync(case: &Case<'_>) -> Read<bool> {
 }
 
 fn closure<'a>(case: &Case<'a>) -> Read<Option<(&'a AppProject, Closure<'a>)>> {
-    let destination = &case.app.spec.destination;
-    let subject = Subject {
-        name: &case.app.metadata.name,
-        namespace: &destination.namespace,
-        cluster: [&destination.server, &destination.name],
-    };
-    let closure = |project: &'a AppProject| windows::closure(&project.spec.sync_windows, &subject, case.snapshot.now());
+    let closure = |project: &'a AppProject| windows::closure_for(project, case.app, case.snapshot.now());
     Ok(case.project()?.and_then(|project| Some((project, closure(project)?))))
 }

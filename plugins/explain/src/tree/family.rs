@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use argo_insight::{Installs, Parent};
 use argo_model::{Application, ApplicationSet, KindView, Meta, ObjectRef, kinds};
 use argo_report::Diagnosis;
 use argo_snapshot::{Read, ReadExt, Scope, Snapshot};
+use argocd::{Installs, Parent};
 
 use crate::survey::Subjects;
 

@@ -1,9 +1,9 @@
 //! A setting that was written after argocd-server started, so that the manifests agree and the process does not.
 
-use argo_insight::{Origin, Setting};
 use argo_model::text;
 use argo_report::{Code, Fix, Severity};
 use argo_snapshot::{Read, Scope};
+use argocd::{Origin, Setting};
 
 use crate::problem::{Problem, Problems};
 use crate::route::Host;
@@ -49,7 +49,7 @@ fn stale<'a>(server: &Server<'a>, written: &[&Setting], pods: &[&Pod]) -> Option
     let late = written.iter().filter(|setting| pods.iter().any(|pod| is_stale(setting, pod)));
     let setting = late.min_by_key(|setting| setting.origin == Origin::Default)?;
     let started = pods.iter().filter(|pod| is_stale(setting, pod)).filter_map(|pod| {
-        Some(format!("Pod {} started at {}", pod.metadata.name, argo_insight::started_at(pod, container)?))
+        Some(format!("Pod {} started at {}", pod.metadata.name, argocd::started_at(pod, container)?))
     });
     let (severity, summary) = match &setting.origin {
         Origin::Default => (

@@ -1,7 +1,7 @@
 //! How to change one of argocd-server's settings, in the terms of whoever owns it.
 
-use argo_insight::{Origin, Parameter, Setting};
 use argo_report::Fix;
+use argocd::{Origin, Parameter, Setting};
 use serde_json::{Value, json};
 
 use super::{INSECURE, INSECURE_KEY, Mode, PARAMETERS, ROOT_PATH, Server};

@@ -2,11 +2,11 @@
 
 mod advice;
 
-use argo_insight::{Origin, Parameter, Setting, setting};
 use argo_model::ConfigMap;
 use argo_model::application::go_bool;
 use argo_model::workload::Container;
 use argo_snapshot::{Gap, Read, ReadExt};
+use argocd::{Origin, Parameter, Setting, setting};
 
 use crate::inventory::{Found, Inventory, Source};
 use crate::program::runs_server;

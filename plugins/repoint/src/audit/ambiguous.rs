@@ -4,7 +4,7 @@ use argo_report::{Code, Diagnosis, Finding, Fix};
 
 use super::tracked::Audit;
 use crate::fields::Store;
-use crate::revision::{Resolution, Tip, quoted, short_name};
+use argocd::source::revision::{Resolution, Tip, quoted, short_name};
 
 pub(crate) const REVISION_AMBIGUOUS: Code = Code::warning("revision-ambiguous");
 

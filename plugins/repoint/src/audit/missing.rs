@@ -1,16 +1,17 @@
 //! A revision that Argo CD cannot resolve, whether or not it has noticed.
 
-use argo_insight::installs;
 use argo_model::application::SyncStatus;
 use argo_model::failure::{Failure, Message};
 use argo_model::text::list;
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::Gap;
+use argocd::installs;
+use argocd::versions::Behaviour;
 
 use super::tracked::{Audit, Tracked, User};
 use crate::fields::Store;
-use crate::git::url;
-use crate::revision::{
+use argo_git::url;
+use argocd::source::revision::{
     Refs, Resolution, is_full_commit, is_version_or_range, looks_like_commit, or_head, quoted, short_name,
 };
 
@@ -91,8 +92,8 @@ fn finding(audit: &Audit<'_>, tracked: &Tracked<'_>, refs: Option<&Refs>) -> Opt
 fn tag_taken_for_it(audit: &Audit<'_>, tracked: &Tracked<'_>, refs: &Refs) -> Option<String> {
     let as_range = refs.resolve(&format!("={}", tracked.revision));
     let tag = as_range.tip().filter(|tag| tracked.users.iter().all(|user| last_compared(user) == Some(&tag.commit)))?;
-    let is_early = match installs(audit.repos.snapshot).ok()?.likeliest().release() {
-        Some(release) => release <= (2, 12),
+    let is_early = match installs(audit.repos.snapshot).ok()?.likeliest().release().0 {
+        Some(version) => version < Behaviour::PlainVersionIsNoRange.since(),
         // A deleted release branch such as `1.2` looks just the same, but no branch is named for one patch.
         None => tracked.revision.matches('.').count() == 2,
     };

@@ -7,11 +7,11 @@ use argo_report::{Code, Diagnosis, Finding, Fix};
 
 use super::tracked::Audit;
 use crate::fields;
-use crate::git::url;
 use crate::inputs::Repos;
 use crate::request::Change;
-use crate::revision::{or_head, quoted};
 use crate::subject::Subject;
+use argo_git::url;
+use argocd::source::revision::{or_head, quoted};
 
 pub(crate) const REF_REVISION_CONFLICT: Code = Code::error("ref-revision-conflict");
 

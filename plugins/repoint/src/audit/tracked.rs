@@ -9,11 +9,11 @@ use argo_model::text::{count, list, shell_quote};
 use argo_report::Finding;
 
 use crate::fields::{Field, Store};
-use crate::git::url;
 use crate::inputs::Repos;
 use crate::request::{Change, Filter};
-use crate::revision::or_head;
 use crate::subject::{self, Subject};
+use argo_git::url;
+use argocd::source::revision::or_head;
 
 /// How many fields a finding lists in words. `related` has every object.
 const MOST_FIELDS: usize = 10;

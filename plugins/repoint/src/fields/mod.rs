@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use values::{PassedDown, passed_down, splices_in_values};
 
-use crate::revision::{or_head, short_name};
+use argocd::source::revision::{or_head, short_name};
 
 /// The kinds that hold revisions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,12 +6,14 @@ use std::{fs, io};
 
 use argo_files::limits::MAX_INPUT_BYTES;
 use argo_plan::TextEdit;
-use argo_snapshot::{Fetch, Query, Read};
+use argo_snapshot::{Fetch, Private, Query, Read};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::checkout::mention::{self, Reason};
 use crate::checkout::{ChangedLine, Edit, changed_lines};
+use crate::fields::Holder;
 use crate::request::{Change, Filter};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -111,5 +113,29 @@ impl Checkout {
             revision_lines: mention::revision_lines(&text, &self.change.from),
             edit,
         }))
+    }
+}
+
+/// Asks for each Application and set that some edits change, whole, as it is before and after.
+pub(crate) struct EditedObjects(pub(crate) Vec<(PathBuf, TextEdit)>);
+
+impl Query for EditedObjects {
+    type Answer = Private<Vec<(Value, Value)>>;
+
+    fn key(&self) -> String {
+        "edited objects".to_owned()
+    }
+
+    async fn fetch(&self, _: Fetch<'_>) -> Read<Self::Answer> {
+        let objects = |bytes: &[u8]| -> Vec<Value> {
+            let documents = argo_files::parse("", bytes).map(|loaded| loaded.documents).unwrap_or_default();
+            let holders = documents.iter().filter(|it| Holder::of(&argocd::source::folder::object_of(it)).is_some());
+            holders.filter_map(|it| serde_json::from_str(it.json.get()).ok()).collect()
+        };
+        let pairs = self.0.iter().filter_map(|(path, edit)| {
+            let before = fs::read(path).ok()?;
+            Some(objects(&before).into_iter().zip(objects(&edit.apply(&before)?)))
+        });
+        Ok(Private(pairs.flatten().filter(|(before, after)| before != after).collect()))
     }
 }

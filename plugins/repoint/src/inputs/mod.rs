@@ -2,18 +2,16 @@
 
 mod checkout;
 mod contents;
-mod generated;
 mod inspection;
-mod options;
 mod repos;
 mod set;
 mod shared_ignores;
 mod value_holders;
 
-pub(crate) use checkout::{Checkout, EditedFile};
+pub(crate) use checkout::{Checkout, EditedFile, EditedObjects};
 pub(crate) use contents::{Contents, Declared, Listing};
 pub(crate) use inspection::{Inspect, Inspection};
-pub(crate) use repos::{Access, Repos};
+pub(crate) use repos::Repos;
 pub(crate) use set::Set;
 pub(crate) use shared_ignores::SharedIgnores;
 pub(crate) use value_holders::ValueHolders;

@@ -1,10 +1,11 @@
 //! What the rules of a move foresee, and the plan is made from.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use argo_cli::Analysis;
 use argo_model::ObjectRef;
 use argo_report::{Diagnosis, Finding, Fix};
+use argocd::consequences::Effect;
 
 /// How many items a finding lists in words. `related` and the plan have them all.
 const MOST_ITEMS: usize = 20;
@@ -12,10 +13,8 @@ const MOST_ITEMS: usize = 20;
 #[derive(Default)]
 pub(super) struct Forecast {
     pub(super) analysis: Analysis,
-    /// What may be deleted, by the object whose patch sets that off.
-    pub(super) at_stake: HashMap<ObjectRef, Vec<String>>,
-    /// The Applications that prune by themselves, and whose new manifests only the controller can render.
-    pub(super) unpreviewed: Vec<ObjectRef>,
+    /// What Argo CD will do once the patches are in.
+    pub(super) effects: Vec<Effect>,
     /// The objects that would not stay moved, or not arrive.
     pub(super) contested: HashSet<ObjectRef>,
     /// The Applications that their sets would delete.
@@ -23,8 +22,8 @@ pub(super) struct Forecast {
 }
 
 impl Forecast {
-    pub(super) fn new(diagnosis: Diagnosis) -> Self {
-        Self { analysis: diagnosis.into(), ..Self::default() }
+    pub(super) fn new(diagnosis: Diagnosis, effects: Vec<Effect>) -> Self {
+        Self { analysis: diagnosis.into(), effects, ..Self::default() }
     }
 
     pub(super) fn report(&mut self, finding: Finding) {
@@ -37,7 +36,7 @@ impl Forecast {
 }
 
 /// The first few facts, and a count of the rest.
-pub(super) fn at_most(facts: impl IntoIterator<Item = String>) -> Vec<String> {
+pub(crate) fn at_most(facts: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut facts = facts.into_iter();
     let mut shown: Vec<String> = facts.by_ref().take(MOST_ITEMS).collect();
     shown.extend(Some(facts.count()).filter(|&more| more > 0).map(|more| format!("And {more} more.")));

@@ -2,30 +2,32 @@
 
 mod controller_preview;
 mod forecast;
-mod generators;
 mod mover;
 mod rules;
 mod steps;
 mod tree;
 mod watch;
-mod way_back;
 
 use std::collections::BTreeSet;
 
 use argo_cli::{Analysis, Stage};
 use argo_model::application::SyncStatus;
 use argo_model::text::{list, near_matches};
+use argo_plan::Plan;
 use argo_report::{Diagnosis, Finding};
 use argo_snapshot::{Gap, Read};
 
 use self::forecast::Forecast;
+pub(crate) use self::forecast::at_most;
 pub(crate) use self::rules::{REVISION_PASSED_DOWN, WILL_REPOINT};
 use self::tree::Tree;
-pub(crate) use self::way_back::reassess;
 use crate::inputs::Repos;
 use crate::request::{Change, Filter};
-use crate::revision::{or_head, quoted};
 use crate::subject::{self, Subject};
+use argocd::source::revision::{or_head, quoted};
+
+const ADD_PREVIEW: &str =
+    "To see what would be pruned, add --preview-prune. The controller then renders the new revision in a dry run.";
 
 /// A move in the cluster, as asked for.
 pub(crate) struct Move<'a> {
@@ -64,22 +66,26 @@ impl Move<'_> {
             self.check_for_slip(&selected, &mut diagnosis)?;
         }
 
-        let mut forecast = Forecast::new(diagnosis);
+        let outdated = rules::outdated_operations(&tree, &selected, self.terminates, &mut diagnosis);
+        let steps = steps::of(&tree, &outdated);
+        let mut forecast = Forecast::new(diagnosis, argo_plan::foresee(repos.snapshot, &steps)?);
         rules::run(&tree, &mut forecast);
-        let outdated = rules::outdated_operations(&tree, &selected, self.terminates, &mut forecast.analysis);
-        if !forecast.analysis.plan.refusals.is_empty() {
-            return Ok(forecast.analysis);
+        let Forecast { mut analysis, effects, .. } = forecast;
+        let plan = &mut analysis.plan;
+        if !plan.refusals.is_empty() {
+            return Ok(analysis);
         }
-        let previews = if may_preview { controller_preview::steps(&tree, &forecast) } else { Vec::new() };
-        if previews.is_empty() {
-            let is_previewable = !self.previews && !controller_preview::steps(&tree, &forecast).is_empty();
-            forecast.analysis.plan.notes.extend(is_previewable.then(|| "To see what would be pruned, add --preview-prune. The controller then renders the new revision in a dry run.".to_owned()));
-            forecast.analysis.plan.steps = steps::of(&tree, &forecast, &outdated);
+        let previews =
+            if may_preview || !self.previews { controller_preview::plan(&tree, &effects)? } else { Plan::default() };
+        plan.notes.extend(previews.notes.into_iter().filter(|_| may_preview));
+        if may_preview && !previews.steps.is_empty() {
+            plan.steps = previews.steps;
+            plan.note("The move itself is planned once these dry runs have finished.");
         } else {
-            forecast.analysis.plan.steps = previews;
-            forecast.analysis.plan.note("The move itself is planned once these dry runs have finished.");
+            plan.steps = steps;
+            plan.notes.extend((!previews.steps.is_empty()).then(|| ADD_PREVIEW.to_owned()));
         }
-        Ok(forecast.analysis)
+        Ok(analysis)
     }
 
     /// Nothing to move is how a finished move looks, and also a mistyped `--from`. An app that is broken tells them apart.

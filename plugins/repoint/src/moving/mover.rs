@@ -1,16 +1,14 @@
 //! One object that a move reaches, and the way by which it gets to the new revision.
 
-use argo_insight::{Parent, Revert};
 use argo_model::application::{ApplicationSpec, IgnoreDifferences, Source};
 use argo_model::{Application, ObjectRef};
 use argo_plan::Change as FieldChange;
 use argo_snapshot::Gap;
+use argocd::{Parent, Revert};
 
 use crate::fields::{self, Field, PassedDown};
-use crate::git::{clean_path, url};
-use crate::inputs::{Declared, Inspection, Set};
+use crate::inputs::{Declared, Inspection};
 use crate::request::Change;
-use crate::revision::or_head;
 use crate::subject::Subject;
 
 /// How an object gets to the new revision.
@@ -53,8 +51,6 @@ pub(super) struct Mover<'a> {
     pub(super) in_git: InGit<'a>,
     /// Its sources as its changing set will render them, where that is known.
     pub(super) generated_sources: Option<Vec<Source>>,
-    /// Whether its changing parent gives it other Helm, Kustomize or plugin options, or may.
-    pub(super) gets_other_options: bool,
     pub(super) route: Route,
 }
 
@@ -72,15 +68,9 @@ impl<'a> Mover<'a> {
         self.fields.iter().any(|field| field.path.pointer().ends_with("/git/revision"))
     }
 
-    /// Whether it is a set that may generate other Applications than it does now.
-    pub(super) fn regenerates(&self, change: &Change) -> bool {
-        let is_rewritten = self.subject.set().zip(self.set()).is_some_and(|(live, set)| !set.generates_like(live));
-        is_rewritten || self.moves_generator() || self.moves_values(change)
-    }
-
     /// Whether its spec will differ once the move is done.
     pub(super) fn changes(&self, change: &Change) -> bool {
-        !matches!(self.route, Route::Stays | Route::Pruned) && (self.moves_itself(change) || self.is_redirected(change))
+        !matches!(self.route, Route::Stays | Route::Pruned) && self.moves_itself(change)
     }
 
     /// Whether it has an old revision of its own to move.
@@ -88,27 +78,15 @@ impl<'a> Mover<'a> {
         !self.fields.is_empty() || self.moves_values(change)
     }
 
-    /// Whether its parent will have it render anything but the new revision of what it has now.
-    pub(super) fn is_redirected(&self, change: &Change) -> bool {
-        let Route::Follows(_) = self.route else { return false };
-        if self.gets_other_options {
-            return true;
-        }
-        let place = |source: &Source| {
-            let files = source.directory.clone().unwrap_or_default();
-            let revision = or_head(&source.target_revision).to_owned();
-            (url::normalised(&source.repo_url), clean_path(&source.path), source.chart.clone(), revision, files)
-        };
-        let places = |sources: Vec<Source>| sources.iter().map(place).collect::<Vec<_>>();
-        match self.subject {
-            Subject::Set(live) => {
-                self.set().is_some_and(|set| !set.generates_like(live) || set.fields() != live.fields())
-            }
-            Subject::App(app) => {
-                places(self.sources_after(change)) != places(self.patched_sources(app, change))
-                    || self.spec().is_some_and(|spec| spec.destination.namespace != app.spec.destination.namespace)
-            }
-        }
+    /// The changes that move its own revisions, and its values if those are to move.
+    pub(super) fn field_changes(&self, change: &Change) -> Vec<FieldChange> {
+        let is_absent = |field: &Field| self.inspection.is_some_and(|it| it.absent.contains(&field.path));
+        let revisions = self.fields.iter().map(|field| {
+            let old = Some(field.revision.as_str()).filter(|_| !is_absent(field));
+            FieldChange::replace(field.path.pointer(), old, change.to.as_str())
+        });
+        let values = self.values().iter().filter(|_| change.include_values).map(|(_, change)| change.clone());
+        revisions.chain(values).collect()
     }
 
     /// The JSON pointers of what is to change.
@@ -144,15 +122,6 @@ impl<'a> Mover<'a> {
             _ => None,
         };
         declared.or(self.subject.app()).map(|app| &app.spec)
-    }
-
-    /// The same, for a set.
-    pub(super) fn set(&self) -> Option<&'a Set> {
-        let declared = match (&self.in_git, self.route) {
-            (InGit::Declared(declared), Route::Follows(_)) => declared.set.as_deref(),
-            _ => None,
-        };
-        declared.or(self.subject.set())
     }
 
     /// Whether its parent will write it back with nothing but other revisions, as far as can be seen.

@@ -1,18 +1,16 @@
 //! The steps of a move. Parents are patched first, so that none of them writes the old revision back meanwhile.
 
 use argo_model::{Application, KindView, names};
-use argo_plan::{Action, Change, Check, Risk, Step, Target, Undo, Until, annotation_path};
+use argo_plan::{Action, Change, Check, Step, Target, Until, annotation_path};
 
-use super::forecast::Forecast;
 use super::mover::{Mover, Route};
 use super::tree::Tree;
-use crate::fields::Field;
-use crate::revision::quoted;
 use crate::subject::Subject;
+use argocd::source::revision::quoted;
 
-pub(super) fn of(tree: &Tree<'_>, forecast: &Forecast, to_terminate: &[&Application]) -> Vec<Step> {
+pub(super) fn of(tree: &Tree<'_>, to_terminate: &[&Application]) -> Vec<Step> {
     let patched = || tree.changing().filter(|mover| mover.route == Route::Patch);
-    let mut steps: Vec<Step> = patched().map(|mover| patch(tree, forecast, mover)).collect();
+    let mut steps: Vec<Step> = patched().map(|mover| patch(tree, mover)).collect();
     for app in to_terminate {
         // Ended before the revision has changed, the sync could be started again on the old one.
         let follower = tree.get(&app.reference()).filter(|mover| matches!(mover.route, Route::Follows(_)));
@@ -34,17 +32,8 @@ pub(super) fn of(tree: &Tree<'_>, forecast: &Forecast, to_terminate: &[&Applicat
     steps
 }
 
-fn patch(tree: &Tree<'_>, forecast: &Forecast, mover: &Mover<'_>) -> Step {
+fn patch(tree: &Tree<'_>, mover: &Mover<'_>) -> Step {
     let change = tree.change;
-    let is_absent = |field: &Field| mover.inspection.is_some_and(|inspection| inspection.absent.contains(&field.path));
-    let revisions = mover.fields.iter().map(|field| {
-        Change::replace(
-            field.path.pointer(),
-            Some(field.revision.as_str()).filter(|_| !is_absent(field)),
-            change.to.as_str(),
-        )
-    });
-    let values = mover.values().iter().filter(|_| change.include_values).map(|(_, change)| change.clone());
     let refresh = match mover.subject {
         // Without it a changed generator is resolved from cached refs, and may delete what has only just been merged.
         Subject::Set(_) => Some(Change::put(annotation_path(names::SET_REFRESH), "true")),
@@ -55,12 +44,7 @@ fn patch(tree: &Tree<'_>, forecast: &Forecast, mover: &Mover<'_>) -> Step {
         Subject::App(_) => None,
     };
     let summary = format!("Move {} to {}", mover.object, quoted(&change.to));
-    let mut step = Step::patch(summary, mover.subject.target(), revisions.chain(values).chain(refresh));
-    if let Some(stakes) = forecast.at_stake.get(&mover.object) {
-        // An undo works out its own stakes where it can. These are for when it cannot.
-        let gained = format!("whatever {} has gained at {}", mover.object, quoted(&change.to));
-        step = step.risk(Risk::Delete, stakes.iter().cloned()).undo_risks([Risk::Delete], [gained]);
-    }
+    let mut step = Step::patch(summary, mover.subject.target(), mover.field_changes(change).into_iter().chain(refresh));
     step.after_undo = after_undo(tree, mover);
     step
 }
@@ -69,10 +53,6 @@ fn patch(tree: &Tree<'_>, forecast: &Forecast, mover: &Mover<'_>) -> Step {
 fn after_undo(tree: &Tree<'_>, top: &Mover<'_>) -> Vec<Step> {
     let change = tree.change;
     let mut steps = Vec::new();
-    if let Subject::Set(set) = top.subject {
-        let refresh = Change::put(annotation_path(names::SET_REFRESH), "true");
-        steps.push(Step::patch(format!("Refresh {}", top.object), Target::of(set), [refresh]).undo(Undo::Nothing));
-    }
     for mover in tree.below(top).filter(|mover| mover.changes_only_revisions() && !mover.fields.is_empty()) {
         if mover.route == Route::Patch
             && tree.changing_parent(mover).and_then(Mover::spec).is_none_or(|spec| spec.auto_sync().is_none())

@@ -4,7 +4,6 @@ use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
 use argo_cli::Analysis;
-use argo_insight::{Parent, installs};
 use argo_model::application::{OperationState, Phase, Source, SyncStatus};
 use argo_model::failure::Message;
 use argo_model::text::{count, list};
@@ -12,14 +11,15 @@ use argo_model::{Application, KindView, ObjectRef, names};
 use argo_plan::Step;
 use argo_report::{Block, Code, Diagnosis, Finding, Fix, Section, Severity};
 use argo_snapshot::{Read, ReadExt, Scope, Snapshot};
+use argocd::{Parent, installs};
 use serde::Serialize;
 
 use super::controller_preview;
 use super::rules::outdated_finding;
 use super::tree::{Generated, children, is_child};
 use crate::request::Change;
-use crate::revision::quoted;
 use crate::subject::{Subject, argument};
+use argocd::source::revision::quoted;
 
 const NEW_REVISION_FAILS: Code = Code::error("new-revision-fails");
 const STILL_ON_OLD_REVISION: Code = Code::error("still-on-old-revision");

@@ -1,10 +1,10 @@
 //! Which objects a move or a removal applies to. It is settled once, so that no later look can widen it.
 
 use anyhow::bail;
-use argo_insight::{installs, split_app_argument};
 use argo_model::text::{count, list};
 use argo_model::{Application, KindView, ObjectRef, kinds};
 use argo_snapshot::{Gap, Snapshot};
+use argocd::{installs, split_app_argument};
 
 use super::Job;
 use crate::held::Held;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use argo_insight::{Basis, Install, Parent};
 use argo_model::{ApplicationSet, Kind, Meta, Object, ObjectRef, kinds, names};
 use argo_plan::Plan;
 use argo_report::Fix;
 use argo_snapshot::{Gap, Read, Scope};
+use argocd::{Basis, Install, Parent};
 
 use crate::advice::{command, parent_fix};
 use crate::difference::Compare;

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeSet;
 
-use argo_insight::{Attention, Install, Permits};
 use argo_model::text::{count, list};
 use argo_model::{AppProject, Application, KindView, ObjectRef, kinds, names};
 use argo_plan::{Action, Change, Check, Plan, Risk, Step, Target, Undo, Until, annotation_path};
 use argo_report::Fix;
 use argo_snapshot::{Read, ReadExt};
+use argocd::{Attention, Install, Permits};
 use serde_json::json;
 
 use super::Handover;
@@ -151,7 +151,7 @@ fn retire(
         plan.steps.extend(marked.map(|resource| hand_over(&install.tracking, resource, &held.instance, &copy.name)));
     }
     // The controller gives the copy its hook finalizers, so no hook is lost.
-    let (strips, delete) = delete_alone(&kinds::APPLICATION, &original.metadata, false);
+    let (strips, delete) = delete_alone(&kinds::APPLICATION, &original.metadata);
     plan.steps.extend(strips);
     plan.push(delete.after_undo(pause(copy.clone())));
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use argo_insight::Install;
 use argo_model::text::{count, list, shell_quote};
 use argo_model::{AppProject, Application, ApplicationSet, KindView, ObjectRef, kinds, names};
 use argo_plan::{Change, Plan, Step, Target, Undo, annotation_path};
 use argo_report::Fix;
 use argo_snapshot::{Read, ReadExt, Scope};
+use argocd::Install;
 use serde_json::json;
 
 use super::guards::{generated_by, new_home, note_release, obstacle};
@@ -139,7 +139,7 @@ fn relocate<T: KindView>(
     let copy = original.copy(&T::KIND, meta, install, changes).details(details);
     let target = earlier_copy.map_or_else(|| copy.target.clone(), Target::of);
     plan.steps.extend(earlier_copy.is_none().then_some(copy));
-    let (strips, delete) = delete_alone(&T::KIND, meta, false);
+    let (strips, delete) = delete_alone(&T::KIND, meta);
     plan.steps.extend(strips.into_iter().chain([delete]));
     plan.push(
         Step::patch(format!("Mark the move of {} as finished", target.reference()), target, [Change::clear(record)])

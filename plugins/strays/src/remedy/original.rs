@@ -1,9 +1,9 @@
 //! What a move needs to know of the whole object, which views leave out.
 
-use argo_insight::Install;
 use argo_model::{Kind, Meta, names};
 use argo_plan::{Action, Change, Step, Target, annotation_path, content_digest, label_path};
 use argo_snapshot::{Fetch, Gap, Query, Read, Snapshot};
+use argocd::Install;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -45,8 +45,7 @@ impl Original {
         }
         let summary = format!("Create {} as a copy", target.reference());
         let action = Action::Copy { original: Box::new(original), digest: Some(self.digest.clone()), changes };
-        // By then the original is back, and a deleted object is saved first.
-        Step::new(summary, target, action).undo_risks([], [])
+        Step::new(summary, target, action)
     }
 }
 

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use argo_cli::Analysis;
-use argo_insight::Parent;
 use argo_model::{Application, ApplicationSet, KindView, ObjectRef, kinds};
-use argo_plan::{Plan, Risk, Step, Target};
+use argo_plan::{Plan, Step, Target};
 use argo_report::Fix;
 use argo_snapshot::Read;
+use argocd::Parent;
 
-use super::guards::{generated_by, keeper, note_release};
+use super::guards::{keeper, note_release};
 use super::marks::hand_over;
 use super::steps::{delete_alone, pause};
 use crate::resources::{Resources, instance_of};
@@ -24,7 +24,11 @@ pub(super) fn plan(scene: &Scene<'_>, analysis: &mut Analysis) -> Read<()> {
     // Parents go first, so that none can put a child back.
     for &set in &subjects.sets {
         let may = may_remove(scene, set, scene.is_stray_set(set), &leaving, plan);
-        reads.push(may.and_then(|may| if may { remove_set(scene, set, &leaving, plan) } else { Ok(()) }));
+        reads.push(may.map(|may| {
+            if may {
+                remove_set(set, plan)
+            }
+        }));
     }
     for &app in &subjects.apps {
         // A watched Application is only ever here by name, so every finding is about it.
@@ -35,8 +39,8 @@ pub(super) fn plan(scene: &Scene<'_>, analysis: &mut Analysis) -> Read<()> {
     }
     for &project in &subjects.projects {
         reads.push(may_remove(scene, project, scene.is_stray_project(project), &leaving, plan).map(|may| {
-            let (strips, delete) = delete_alone(&kinds::APP_PROJECT, &project.metadata, true);
-            plan.steps.extend(strips.into_iter().chain([delete]).filter(|_| may));
+            let (strips, delete) = delete_alone(&kinds::APP_PROJECT, &project.metadata);
+            plan.steps.extend(strips.into_iter().chain([delete.requested()]).filter(|_| may));
         }));
     }
     reads.into_iter().collect()
@@ -82,10 +86,9 @@ fn remove_app(scene: &Scene<'_>, app: &Application, resources: Resources<'_>, pl
             .find(|other| other.metadata.uid != app.metadata.uid && scene.installs.for_app(other).home == install.home)
     };
     plan.steps.extend(is_watched.then(|| pause(Target::of(app))));
-    let (mut orphans, mut refreshes) = (Vec::new(), Vec::new());
+    let mut refreshes = Vec::new();
     for resource in &resources.marked {
         let Some(heir) = heir_of(&resource.reference) else {
-            orphans.push(resource.reference.to_string());
             continue;
         };
         plan.push(hand_over(
@@ -97,25 +100,16 @@ fn remove_app(scene: &Scene<'_>, app: &Application, resources: Resources<'_>, pl
         let refresh = Step::refresh(Target::of(heir));
         refreshes.extend((!refreshes.contains(&refresh)).then_some(refresh));
     }
-    orphans.extend(resources.unread.iter().map(|resource| format!("{resource} (not checked)")));
     plan.notes
         .extend(resources.gap.map(|gap| format!("Not all resources of {} could be read: {gap}.", app.metadata.name)));
-    let (strips, delete) = delete_alone(&kinds::APPLICATION, &app.metadata, true);
+    let (strips, delete) = delete_alone(&kinds::APPLICATION, &app.metadata);
     plan.steps.extend(strips);
-    plan.push(if orphans.is_empty() { delete } else { delete.risk(Risk::Orphan, orphans) });
+    plan.push(delete.requested());
     plan.steps.extend(refreshes);
     Ok(())
 }
 
-fn remove_set(scene: &Scene<'_>, set: &ApplicationSet, leaving: &BTreeSet<ObjectRef>, plan: &mut Plan) -> Read<()> {
-    let mut orphans = generated_by(scene, set)?;
-    orphans.retain(|app| !leaving.contains(app));
-    let (strips, delete) = delete_alone(&kinds::APPLICATION_SET, &set.metadata, true);
-    plan.steps.extend(strips);
-    plan.push(if orphans.is_empty() {
-        delete
-    } else {
-        delete.risk(Risk::Orphan, orphans.iter().map(ToString::to_string))
-    });
-    Ok(())
+fn remove_set(set: &ApplicationSet, plan: &mut Plan) {
+    let (strips, delete) = delete_alone(&kinds::APPLICATION_SET, &set.metadata);
+    plan.steps.extend(strips.into_iter().chain([delete.requested()]));
 }

@@ -1,11 +1,11 @@
 //! A watched Application whose destination is not registered.
 
-use argo_insight::{Clusters, Install};
 use argo_model::failure::Failure;
 use argo_model::text::{list, near_matches};
 use argo_model::{Application, KindView, names};
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt};
+use argocd::{Clusters, Install};
 
 use super::grouping::{gather, grouped};
 use crate::portrait::{Fate, portraits, references, subject};

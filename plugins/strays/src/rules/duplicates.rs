@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 
-use argo_insight::Clusters;
 use argo_model::application::ManagedResource;
 use argo_model::failure::Failure;
 use argo_model::text::{count, list};
 use argo_model::{Application, KindView, ObjectRef};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::{Gap, Read, ReadExt};
+use argocd::Clusters;
 
 use super::grouping::grouped;
 use crate::advice::command;

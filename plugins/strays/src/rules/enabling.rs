@@ -1,10 +1,10 @@
 //! Why a controller's list leaves a namespace out, and how to put it in.
 
-use argo_insight::{Install, Origin, PARAMETERS, Role, Watch};
 use argo_model::kinds;
 use argo_model::pattern::matches_any;
 use argo_model::text::shell_quote;
 use argo_report::Fix;
+use argocd::{Install, Origin, PARAMETERS, Role, Watch};
 use serde_json::json;
 
 /// What the controller watches, and any trap in how that is set.

@@ -1,10 +1,10 @@
 //! An AppProject outside every Argo CD's namespace.
 
-use argo_insight::Basis;
 use argo_model::text::list;
 use argo_model::{AppProject, KindView};
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt};
+use argocd::Basis;
 
 use super::grouping::{gather, grouped};
 use super::unwatched::no_namespace;

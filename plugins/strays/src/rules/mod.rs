@@ -15,10 +15,10 @@ mod unfinished;
 mod unwatched;
 mod unwatched_sets;
 
-use argo_insight::Basis;
 use argo_model::text::{count, list};
 use argo_report::{Diagnosis, Finding, Rule, Section};
 use argo_snapshot::{Gap, Read};
+use argocd::Basis;
 pub(crate) use duplicates::overlaps;
 use serde_json::json;
 pub(crate) use unfinished::MOVE_UNFINISHED;

@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use argo_insight::Parent;
 use argo_model::application::SyncStatus;
 use argo_model::text::{count, list};
 use argo_model::{Application, KindView, Meta, ObjectRef, kinds, names};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::{Gap, Read};
+use argocd::Parent;
+use argocd::sync_options::Pruning;
 
 use super::grouping::grouped;
 use crate::advice::command;
@@ -53,8 +54,9 @@ pub(super) fn check(scene: &Scene<'_>, diagnosis: &mut Diagnosis) -> Read<Vec<Fi
     });
     let orphans =
         grouped(orphans).into_iter().filter_map(|(parent, children)| parent_missing(scene, parent, &children));
-    let dropped =
-        grouped(dropped).into_iter().filter_map(|(key, children)| dropped_by_parent(parents.get(&key)?, &children));
+    let dropped = grouped(dropped)
+        .into_iter()
+        .filter_map(|(key, children)| dropped_by_parent(scene, parents.get(&key)?, &children));
     let unowned = grouped(unowned).into_iter().filter_map(|(maker, objects)| no_owner(maker, &objects));
     Ok(orphans.chain(dropped).chain(unowned).collect())
 }
@@ -130,8 +132,9 @@ fn parent_missing(scene: &Scene<'_>, parent: ObjectRef, children: &[Child<'_>]) 
     Some(finding.related([parent]))
 }
 
-fn dropped_by_parent(parent: &Application, children: &[Child<'_>]) -> Option<Finding> {
-    let is_spared = |meta: &Meta| meta.has_option(names::SYNC_OPTIONS, "Prune=false");
+fn dropped_by_parent(scene: &Scene<'_>, parent: &Application, children: &[Child<'_>]) -> Option<Finding> {
+    let release = scene.installs.for_app(parent).release();
+    let is_spared = |meta: &Meta| Pruning::of(meta, parent.spec.sync_options(), release) == Pruning::Spares;
     let fate = if children.iter().all(|(_, meta)| is_spared(meta)) {
         "only Prune=false keeps from being deleted"
     } else {

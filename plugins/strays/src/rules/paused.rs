@@ -1,9 +1,9 @@
 //! An Application that the controller has been told to leave alone, by its own annotation or its cluster's.
 
-use argo_insight::Clusters;
 use argo_model::{Application, KindView, Meta, ObjectRef, SignedDuration, names, text};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::Read;
+use argocd::Clusters;
 
 use super::grouping::{gather, grouped};
 use crate::advice::{sequel, unstick};

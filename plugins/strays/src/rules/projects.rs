@@ -1,11 +1,11 @@
 //! A watched Application whose project does not exist, or does not accept its namespace.
 
-use argo_insight::{Install, Permits};
 use argo_model::failure::{Denied, Failure};
 use argo_model::text::{list, near_matches, shell_quote};
 use argo_model::{AppProject, Application, KindView, names};
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Gap, Read, ReadExt, Scope};
+use argocd::{Install, Permits};
 use serde_json::json;
 
 use super::grouping::{gather, grouped};

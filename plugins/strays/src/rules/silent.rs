@@ -1,10 +1,10 @@
 //! An Application that the settings say is watched, where there is a sign that no controller looks at it.
 
-use argo_insight::{Clusters, Install, Role};
 use argo_model::text::{duration, shell_quote};
 use argo_model::{Application, KindView, SignedDuration};
 use argo_report::{Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt};
+use argocd::{Clusters, Install, Role};
 
 use super::enabling;
 use super::grouping::grouped;

@@ -1,10 +1,10 @@
 //! An Application in a namespace that no controller watches.
 
-use argo_insight::{Attention, Basis, Install, Parent, Permits};
 use argo_model::text::{list, shell_quote};
 use argo_model::{AppProject, Application, KindView, ObjectRef, SignedDuration, names};
 use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 use argo_snapshot::{Gap, Read, ReadExt, Scope};
+use argocd::{Attention, Basis, Install, Parent, Permits};
 
 use super::grouping::{gather, grouped};
 use super::{enabling, shadows};

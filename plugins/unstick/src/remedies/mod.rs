@@ -7,7 +7,7 @@ pub(crate) mod suspension;
 use argo_model::names;
 use argo_plan::{Action, Change, Step, Undo, annotation_path};
 pub(crate) use project::{change_project, move_terminating_app};
-pub(crate) use release::{release, skip_hook};
+pub(crate) use release::release;
 
 use crate::node::Node;
 

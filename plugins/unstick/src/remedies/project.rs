@@ -1,9 +1,9 @@
 //! Moving an Application to another project.
 
-use argo_insight::{Clusters, Permits};
 use argo_model::{AppProject, Application, KindView, ObjectRef, text};
 use argo_plan::{Change, Risk, Step, Target};
 use argo_snapshot::{Gap, Read, ReadExt, Scope};
+use argocd::{Clusters, Permits};
 
 use crate::case::Case;
 use crate::hold::Remedy;

@@ -18,8 +18,8 @@ pub(crate) fn release<'a>(
     app: &'a Application,
     also_at_stake: Option<String>,
 ) -> Read<(Remedy, Option<String>)> {
-    let mut at_stake = if app.cascades() { Inventory::of(case, app)?.at_stake() } else { Vec::new() };
-    at_stake.extend(also_at_stake);
+    let mut at_stake = if app.cascades() { Inventory::of(case, app)?.names() } else { Vec::new() };
+    at_stake.extend(also_at_stake.clone());
     let resources = app.cascades().then(|| match at_stake.as_slice() {
         [] => format!("{node} has no live resources."),
         some => format!("{node} still has {}.", text::list(some, 4)),
@@ -32,21 +32,10 @@ pub(crate) fn release<'a>(
         .filter(|held| names::is_argocd_finalizer(held))
         .partition(|held| held.starts_with(names::RESOURCES_FINALIZER));
     let cascade = cascade.into_iter().map(|finalizer| match Step::remove_finalizer(node.target(), finalizer) {
-        step if at_stake.is_empty() => step,
-        step => step.risk(Risk::Orphan, at_stake.clone()),
+        step if also_at_stake.is_none() => step,
+        step => step.risk(Risk::Orphan, also_at_stake.clone()),
     });
-    let steps = cascade.chain(hooks.into_iter().map(|finalizer| skip_hook(node, finalizer)));
+    let steps = cascade.chain(hooks.into_iter().map(|finalizer| Step::remove_finalizer(node.target(), finalizer)));
     let summary = "Remove Argo CD's finalizers. Only Argo CD's own objects go; what they deployed keeps running.";
     Ok((Remedy::abandoning(summary, steps), resources))
-}
-
-/// Removes a delete hook's finalizer.
-pub(crate) fn skip_hook(app: &Node<'_>, finalizer: &str) -> Step {
-    let phase = if finalizer.starts_with(names::PRE_DELETE_FINALIZER) { "PreDelete" } else { "PostDelete" };
-    let skipped = if finalizer.contains('/') {
-        format!("the removal of the finished {phase} hooks")
-    } else {
-        format!("the {phase} hooks")
-    };
-    Step::remove_finalizer(app.target(), finalizer).risk(Risk::SkipCleanup, [format!("{skipped} of {app}")])
 }

@@ -1,9 +1,9 @@
 //! An ApplicationSet that holds the resources finalizer, which its own controller removes.
 
-use argo_insight::Role;
-use argo_model::{Object, kinds, names};
-use argo_plan::Step;
+use argo_model::{ApplicationSet, Object, kinds, names};
+use argo_plan::{Change, Step, Undo};
 use argo_snapshot::{Read, Scope};
+use argocd::Role;
 
 use super::controller;
 use crate::case::Case;
@@ -31,17 +31,32 @@ pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>>
     };
     let is_idle = holds.is_empty().then(|| Cause::left_to(node, "Argo CD's ApplicationSet controller"));
     if let Some(cause) = cause.or(is_idle) {
-        let doomed = owned
-            .iter()
-            .filter(|app| !app.meta.is_terminating())
-            .map(|app| format!("Kubernetes then deletes {app}, and its finalizers decide what goes with it"));
-        let step = Step::remove_finalizer(node.target(), names::RESOURCES_FINALIZER).at_stake(doomed);
-        let remedy = Remedy::resuming(
-            "Remove the finalizer. The set's Applications then go together, in no particular order.",
-            [step],
-        );
+        let install = installs.watching(namespace).unwrap_or(installs.likeliest());
+        let set = node.view::<ApplicationSet>()?.map(|set| set.spec.sync_policy.clone()).unwrap_or_default();
+        let strip = Step::remove_finalizer(node.target(), names::RESOURCES_FINALIZER);
+        let remedy = if install.set_policy(case.snapshot, &set)?.releases {
+            let releases = owned.iter().filter(|app| !app.meta.is_terminating()).filter_map(|app| release(app, node));
+            Remedy::resuming(
+                "Release its Applications, as its policy means to, then remove the finalizer.",
+                releases.chain([strip]),
+            )
+        } else {
+            Remedy::resuming(
+                "Remove the finalizer. The set's Applications then go together, in no particular order.",
+                [strip],
+            )
+        };
         let is_working = cause.is_transient() && node.is_fresh();
         holds.push(cause.remedy((!is_working).then_some(remedy)).into());
     }
     Ok(holds)
+}
+
+/// Takes the set off an Application's owners, so that the garbage collector leaves that Application.
+fn release(app: &Node<'_>, set: &Node<'_>) -> Option<Step> {
+    let position = app.meta.owner_references.iter().position(|owner| owner.uid == set.meta.uid)?;
+    let owner = format!("/metadata/ownerReferences/{position}");
+    let changes = [Change::expect(format!("{owner}/uid"), &*set.meta.uid), Change::clear(owner)];
+    let step = Step::patch(format!("Release {app} from {set}"), app.target(), changes);
+    Some(step.undo(Undo::Impossible("an owner that has gone would have it deleted".into())))
 }

@@ -1,9 +1,9 @@
 //! No controller will come for one of Argo CD's own objects: it is not running, or does not look there.
 
-use argo_insight::{Basis, Install, Role};
 use argo_model::{Application, Object, SignedDuration, Timestamp, kinds, names, text};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Mode, Read, ReadExt, Scope};
+use argocd::{Basis, Install, Role};
 
 use super::siblings;
 use crate::case::Case;

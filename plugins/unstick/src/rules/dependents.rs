@@ -34,19 +34,6 @@ pub(super) fn check<'a>(_: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>> {
     Ok(holds)
 }
 
-/// The workloads and claims that the garbage collector deletes as soon as their only owner has gone.
-pub(super) fn going_with<'a>(owner: &Node<'a>) -> Read<Vec<Node<'a>>> {
-    if !owner.kind.namespaced || owner.meta.has_finalizer(ORPHAN_FINALIZER) {
-        return Ok(Vec::new());
-    }
-    let kinds = [&kinds::PERSISTENT_VOLUME_CLAIM, &kinds::STATEFUL_SET, &kinds::DEPLOYMENT];
-    let mut nodes = sweep::all(owner.cluster, &kinds, &Scope::namespace(&owner.meta.namespace))?.nodes;
-    nodes.retain(|node| {
-        !node.meta.is_terminating() && matches!(&*node.meta.owner_references, [only] if only.uid == owner.meta.uid)
-    });
-    Ok(nodes)
-}
-
 /// Where to look before sweeping every kind.
 fn usual_dependents(owner: &Node<'_>) -> Vec<Kind> {
     match &*owner.kind.kind {

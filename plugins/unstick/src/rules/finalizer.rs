@@ -1,7 +1,7 @@
 //! A finalizer that is not Argo CD's, and has no rule of its own.
 
-use argo_model::{Application, kinds, names, text};
-use argo_plan::{Risk, Step};
+use argo_model::{kinds, names, text};
+use argo_plan::Step;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
 
@@ -9,7 +9,6 @@ use super::operator::{self, Search};
 use super::{application, definition, dependents, volume};
 use crate::case::Case;
 use crate::hold::{Cause, Hold, Remedy};
-use crate::inventory::Inventory;
 use crate::node::Node;
 
 pub(super) const FINALIZER_UNATTENDED: Code = Code::error("finalizer-unattended");
@@ -40,19 +39,13 @@ fn has_own_rule(node: &Node<'_>, finalizer: &str) -> bool {
 
 fn judge<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
     if names::is_argocd_finalizer(finalizer) {
-        return nobodys(case, node, finalizer);
+        return nobodys(node, finalizer);
     }
     if finalizer == dependents::ORPHAN_FINALIZER {
         // Removing this one would delete the very dependents that it is there to spare.
         return Ok(Cause::left_to(node, "the garbage collector"));
     }
-    let strip = |summary: &str| -> Read<Remedy> {
-        let owned = dependents::going_with(node)?;
-        let step = Step::remove_finalizer(node.target(), finalizer)
-            .risk(Risk::SkipCleanup, [format!("whatever {node} made outside the cluster may stay")])
-            .at_stake(owned.iter().map(|owned| format!("then deleted, with its owner: {owned}")));
-        Ok(Remedy::resuming(summary, [step]))
-    };
+    let strip = |summary: &str| Remedy::resuming(summary, [Step::remove_finalizer(node.target(), finalizer)]);
     let added_by = node
         .meta
         .managed_fields
@@ -87,7 +80,7 @@ fn judge<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
             let finding = finding.related(found.as_ref().map(Node::reference)).fix(revive);
             let remedy = strip(
                 "Remove that one finalizer. The operator's cleanup never runs, and all that waits for it finishes.",
-            )?;
+            );
             return Ok(Cause::new(finding, format!("held by {finalizer}")).shared_by(finalizer).remedy(remedy));
         }
     };
@@ -107,28 +100,19 @@ fn judge<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
         ..Fix::new("It seems to be running, so its log should say what its cleanup is failing on.")
     };
     let finding = Finding::new(FINALIZER_OVERDUE, node.reference(), summary).likely().evidence(origin).fix(advice);
-    let remedy = strip("Only if that cleanup can never succeed: remove that one finalizer.")?;
+    let remedy = strip("Only if that cleanup can never succeed: remove that one finalizer.");
     Ok(Cause::new(finding, format!("held by {finalizer}")).shared_by(finalizer).remedy(remedy))
 }
 
 /// One of Argo CD's finalizers, misspelt or on a kind that Argo CD does not finalize.
-fn nobodys<'a>(case: &Case<'a>, node: &Node<'a>, finalizer: &str) -> Read<Cause> {
-    let app = if node.is(&kinds::APPLICATION) { node.view::<Application>()? } else { None };
-    // Beside a real one it changes nothing: that one still decides what is deleted.
-    let at_stake = app
-        .filter(|app| !app.cascades())
-        .map(|app| Inventory::of(case, app))
-        .transpose()?
-        .unwrap_or_default()
-        .at_stake();
+fn nobodys(node: &Node<'_>, finalizer: &str) -> Read<Cause> {
     let summary = format!("{node} holds {finalizer}, which looks like Argo CD's but which no controller acts on.");
-    let rule = if app.is_some() {
+    let rule = if node.is(&kinds::APPLICATION) {
         "Argo CD knows only the suffixes /foreground and /background."
     } else {
         "Argo CD does not look for it on this kind."
     };
     let step = Step::remove_finalizer(node.target(), finalizer);
-    let step = if at_stake.is_empty() { step } else { step.risk(Risk::Orphan, at_stake) };
     let remedy = Remedy::abandoning("Remove that finalizer. Nothing else is deleted.", [step]);
     Ok(Cause::new(
         Finding::new(FINALIZER_UNATTENDED, node.reference(), summary).evidence(rule),

@@ -1,11 +1,11 @@
 //! A sync hook that still bears Argo CD's finalizer when no sync is left to remove it.
 
-use argo_insight::{Basis, Role};
 use argo_model::tracking::application_of;
 use argo_model::{Application, names};
 use argo_plan::{Risk, Step};
 use argo_report::{Code, Finding};
 use argo_snapshot::{Read, ReadExt};
+use argocd::{Basis, Role};
 
 use super::{controller, siblings};
 use crate::case::Case;

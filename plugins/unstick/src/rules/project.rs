@@ -1,10 +1,10 @@
 //! An AppProject that waits for the Applications that name it.
 
-use argo_insight::{Permits, Revert, Role};
 use argo_model::{AppProject, Application, KindView, kinds, names, text};
 use argo_plan::Step;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Gap, Read, ReadExt, Scope};
+use argocd::{Permits, Revert, Role};
 
 use super::controller;
 use crate::case::Case;

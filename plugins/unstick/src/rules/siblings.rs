@@ -1,9 +1,9 @@
 //! Where another plugin of the suite can say more.
 
-use argo_insight::Install;
 use argo_model::ObjectRef;
 use argo_model::text::shell_quote;
 use argo_report::Fix;
+use argocd::Install;
 
 /// For a controller that should have acted by now.
 pub(super) fn examination(install: &Install<'_>) -> Fix {

@@ -4,10 +4,11 @@
 mod demand;
 mod sidecar_missing;
 
-use argo_insight::Role;
 use argo_model::text;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::Read;
+use argocd::Role;
+use argocd::versions::Behaviour;
 
 use self::demand::{Demand, Symptom, demands};
 use crate::advice;
@@ -43,7 +44,7 @@ fn named(exam: &Exam<'_>, plugins: &Plugins<'_>, name: &str, demand: &Demand<'_>
         return Ok(None);
     }
     // From 3.4 a failed dial is always mentioned, so its absence means that a sidecar answered, and declined.
-    let mentions_dials = exam.install.release().is_some_and(|release| release >= (3, 4));
+    let mentions_dials = exam.install.release().has(Behaviour::NamesFailedDials);
     let may_have_declined = demand.symptom == Symptom::NotFound;
 
     if let Some((sidecar, stored)) = serving {

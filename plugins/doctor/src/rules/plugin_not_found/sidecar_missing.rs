@@ -1,9 +1,9 @@
 //! A plugin that no sidecar serves: what became of the sidecar, and how to add it.
 
-use argo_insight::{Role, SETTINGS};
 use argo_model::text;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
+use argocd::{Role, SETTINGS};
 use serde_json::json;
 
 use super::demand::Demand;

@@ -6,11 +6,11 @@ mod wants;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use argo_insight::Parent;
 use argo_model::tracking::application_of;
 use argo_model::{Application, KindView, Meta, ObjectRef, SecretKeys, kinds, names, text};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
+use argocd::Parent;
 
 use self::makers::Makers;
 use self::sites::Site;

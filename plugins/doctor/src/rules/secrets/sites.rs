@@ -28,7 +28,7 @@ pub(super) fn all<'a>(exam: &Exam<'a>, found: &mut Found) -> Read<Vec<Site<'a>>>
     for (destination, apps) in by_destination {
         let Some(first) = apps.first() else { continue };
         let has_failing = apps.iter().any(|app| generation_error(app).is_some());
-        match argo_insight::destination(exam.snapshot, first) {
+        match argocd::destination(exam.snapshot, first) {
             Ok(there) if has_failing || there.context().is_none() => {
                 by_context.entry(there.context()).or_insert((there, Vec::new())).1.extend(apps);
             }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use argo_insight::{Parent, Revert};
 use argo_model::ObjectRef;
 use argo_model::text::list;
 use argo_report::{Code, Finding, Fix, Severity};
+use argocd::{Parent, Revert};
 
 use crate::fields::is_expression;
 use crate::inputs::{Inspect, Set};
@@ -13,8 +13,8 @@ use crate::moving::forecast::Forecast;
 use crate::moving::mover::{Mover, Route};
 use crate::moving::tree::{Tree, template_fields};
 use crate::request::Change;
-use crate::revision::quoted;
 use crate::subject::argument;
+use argocd::source::revision::quoted;
 
 const APPSET_OWNED: Code = Code::info("appset-owned");
 

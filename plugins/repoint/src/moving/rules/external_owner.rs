@@ -9,7 +9,7 @@ use argo_report::{Code, Finding, Fix};
 use crate::moving::forecast::Forecast;
 use crate::moving::mover::{Mover, Route};
 use crate::moving::tree::Tree;
-use crate::revision::quoted;
+use argocd::source::revision::quoted;
 
 pub(super) const EXTERNAL_OWNER: Code = Code::warning("external-owner");
 

@@ -1,13 +1,12 @@
 //! What a move would do, and why it may have to be refused.
 
 mod appset_owned;
-mod deleted_apps;
 mod external_owner;
+mod losses;
 mod old_in_git;
 mod operation;
 mod parent_reverts;
 mod passed_down;
-mod prune;
 mod target;
 mod will_repoint;
 
@@ -20,14 +19,13 @@ use super::forecast::Forecast;
 use super::tree::Tree;
 
 /// A rule passes over what an earlier one has found deleted or contested, so the order matters.
-const RULES: [fn(&Tree<'_>, &mut Forecast); 10] = [
+const RULES: [fn(&Tree<'_>, &mut Forecast); 9] = [
     target::check_revision,
-    deleted_apps::check,
+    losses::check,
     target::check_sources,
     old_in_git::check,
     parent_reverts::check,
     appset_owned::check,
-    prune::check,
     passed_down::check,
     external_owner::check,
     will_repoint::check,
@@ -38,10 +36,4 @@ pub(super) const LASTING: [Code; 2] = [parent_reverts::PARENT_REVERTS, external_
 
 pub(super) fn run(tree: &Tree<'_>, forecast: &mut Forecast) {
     RULES.iter().for_each(|rule| rule(tree, forecast));
-}
-
-/// Only the rules that fill in what is at stake.
-pub(super) fn run_for_losses(tree: &Tree<'_>, forecast: &mut Forecast) {
-    deleted_apps::check(tree, forecast);
-    prune::check(tree, forecast);
 }

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use argo_insight::{Parent, Revert};
 use argo_model::text::count;
 use argo_model::{Application, ObjectRef};
 use argo_report::{Code, Finding, Fix, Severity};
+use argocd::{Parent, Revert};
 
 use crate::inputs::{Contents, Listing};
 use crate::moving::forecast::{Forecast, at_most};
 use crate::moving::mover::Mover;
 use crate::moving::tree::{Tree, is_child, is_in_git, yields_manifests};
-use crate::revision::quoted;
+use argocd::source::revision::quoted;
 
 const OLD_REVISION_IN_GIT: Code = Code::error("old-revision-in-git");
 

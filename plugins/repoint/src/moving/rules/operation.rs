@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use argo_cli::Analysis;
 use argo_model::application::Phase;
 use argo_model::{Application, KindView};
-use argo_report::{Code, Finding, Fix, Severity};
+use argo_report::{Code, Diagnosis, Finding, Fix, Severity};
 
 use crate::moving::tree::Tree;
 use crate::request::Change;
-use crate::revision::{or_head, quoted};
 use crate::subject::{Subject, argument};
+use argocd::source::revision::{or_head, quoted};
 
 const OPERATION_OUTDATED: Code = Code::warning("operation-outdated");
 
@@ -19,7 +18,7 @@ pub(in crate::moving) fn outdated_operations<'a>(
     tree: &Tree<'a>,
     selected: &[Subject<'a>],
     terminates: bool,
-    analysis: &mut Analysis,
+    diagnosis: &mut Diagnosis,
 ) -> Vec<&'a Application> {
     let is_on_new = |subject: &Subject<'a>| {
         subject.fields().iter().any(|field| field.is_on(&tree.change.to) && tree.filter.admits_repo(field))
@@ -38,9 +37,9 @@ pub(in crate::moving) fn outdated_operations<'a>(
         let is_running = app.status.operation_state.as_ref().is_some_and(|state| state.phase == Phase::Running);
         if terminates && is_running {
             to_terminate.push(app);
-            analysis.diagnosis.push(Finding { fixes: Vec::new(), ..finding }.severity(Severity::Info));
+            diagnosis.push(Finding { fixes: Vec::new(), ..finding }.severity(Severity::Info));
         } else {
-            analysis.diagnosis.push(finding);
+            diagnosis.push(finding);
         }
     }
     to_terminate

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use argo_insight::{Parent, Revert};
 use argo_model::text::list;
 use argo_model::{Application, KindView, ObjectRef};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Gap;
+use argocd::{Parent, Revert};
 
 use crate::fields;
 use crate::inputs::Inspect;
@@ -14,8 +14,8 @@ use crate::moving::forecast::{Forecast, at_most};
 use crate::moving::mover::{InGit, Mover, Route};
 use crate::moving::tree::Tree;
 use crate::request::Change;
-use crate::revision::quoted;
 use crate::subject::argument;
+use argocd::source::revision::quoted;
 
 pub(super) const PARENT_REVERTS: Code = Code::warning("parent-reverts");
 

@@ -8,7 +8,7 @@ use argo_report::{Code, Finding, Fix, Severity};
 use crate::moving::forecast::{Forecast, at_most};
 use crate::moving::mover::{Mover, Route};
 use crate::moving::tree::{Tree, is_child};
-use crate::revision::quoted;
+use argocd::source::revision::quoted;
 
 pub(crate) const REVISION_PASSED_DOWN: Code = Code::warning("revision-passed-down");
 

@@ -1,13 +1,13 @@
 //! The fields that move, and that nothing will put back.
 
-use argo_insight::{Parent, Revert};
 use argo_model::text::{count, list};
 use argo_report::{Code, Finding};
+use argocd::{Parent, Revert};
 
 use crate::moving::forecast::Forecast;
 use crate::moving::mover::{InGit, Mover, Route};
 use crate::moving::tree::Tree;
-use crate::revision::quoted;
+use argocd::source::revision::quoted;
 
 pub(crate) const WILL_REPOINT: Code = Code::info("will-repoint");
 

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use argo_insight::{Parent, Revert};
 use argo_model::{Application, KindView, ObjectRef, kinds};
 use argo_snapshot::{Read, ReadExt, Scope, Snapshot};
+use argocd::{Parent, Revert};
 
 use super::{Tree, is_child};
 use crate::fields::Field;
@@ -56,11 +56,7 @@ impl<'a> Tree<'a> {
     /// `None` if the object has nothing to do with the old revision.
     fn mover(&self, subject: Subject<'a>, is_selected: bool) -> Read<Option<Mover<'a>>> {
         let (snapshot, object, all) = (self.repos.snapshot, subject.reference(), subject.fields());
-        let fields: Vec<Field> = all
-            .iter()
-            .filter(|field| self.is_old(field) && self.filter.admits_field(&object, field))
-            .cloned()
-            .collect();
+        let fields: Vec<Field> = all.iter().filter(|field| self.is_old(field)).cloned().collect();
         let is_in_repo = self.filter.repos.is_empty() || all.iter().any(|field| self.filter.admits_repo(field));
         let needs_inspection = (is_in_repo && self.may_hold_values(subject, &fields)?)
             || fields.iter().any(|field| field.revision.is_empty());
@@ -73,7 +69,7 @@ impl<'a> Tree<'a> {
     }
 
     /// An object and its parent, with nothing to move.
-    pub(super) fn bare_mover(&self, subject: Subject<'a>) -> Read<Mover<'a>> {
+    fn bare_mover(&self, subject: Subject<'a>) -> Read<Mover<'a>> {
         let (snapshot, object) = (self.repos.snapshot, subject.reference());
         let parent = self.installs.parent_of(snapshot, &object, subject.meta())?;
         let shared_ignores = match &parent {
@@ -92,7 +88,6 @@ impl<'a> Tree<'a> {
             shared_ignores: shared_ignores.map_or(&[], Vec::as_slice),
             in_git: InGit::Undeclared,
             generated_sources: None,
-            gets_other_options: false,
             route: Route::Patch,
         })
     }

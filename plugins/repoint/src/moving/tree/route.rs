@@ -1,10 +1,12 @@
 //! Decides how each object gets to the new revision, given what its parent will do.
 
-use argo_insight::{Parent, Revert};
+use argo_model::application::ApplicationSpec;
 use argo_model::{Application, KindView};
+use argocd::sync_options::Pruning;
+use argocd::{Parent, Revert};
 
 use super::{Tree, is_in_git, is_template_field, template_fields, yields_manifests};
-use crate::fields::{Field, is_expression};
+use crate::fields::is_expression;
 use crate::inputs::{Contents, Set};
 use crate::moving::mover::{InGit, Mover, Route};
 use crate::subject::Subject;
@@ -31,27 +33,14 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Corrects the route by what a changing parent will really write.
+    /// Corrects the route by what a changing set will really write.
     fn follow_rewrite(&self, mover: &mut Mover<'a>) {
-        let Some(parent) = self.changing_parent(mover) else { return };
-        let Some(&position) = self.positions.get(&parent.object) else { return };
-        let planned = mover.route;
-        if !mover.moves_itself(self.change) {
-            // A parent that ignores every revision of a child leaves them as they are.
-            let is_ignored = |field: &Field| mover.reverted_at(&field.path.pointer()) == Revert::Never;
-            let writes = parent.spec().is_none_or(|spec| spec.auto_sync().is_some())
-                && !mover.subject.fields().iter().all(is_ignored);
-            mover.route = if writes { Route::Follows(position) } else { planned };
-        }
         if matches!(mover.route, Route::Follows(_)) {
             mover.generated_sources = self.generated_sources(mover);
-            mover.gets_other_options = self.gets_other_options(mover, parent);
         }
         let mut written = mover.generated_sources.iter().flatten().zip(mover.subject.fields());
         if written.any(|(source, field)| mover.fields.contains(&field) && source.target_revision == field.revision) {
             (mover.route, mover.generated_sources) = (Route::Stays, None);
-        } else if !mover.moves_itself(self.change) && !mover.is_redirected(self.change) {
-            (mover.route, mover.generated_sources) = (planned, None);
         }
     }
 
@@ -118,8 +107,11 @@ impl<'a> Tree<'a> {
     /// Whether its parent will delete it, for not being in Git at the new revision.
     fn is_pruned(&self, mover: &Mover<'a>) -> bool {
         let parent = self.changing_parent(mover).and_then(Mover::spec);
-        matches!(mover.in_git, InGit::Undeclared)
-            && parent.and_then(|spec| spec.auto_sync()).is_some_and(|auto| auto.prune)
+        let prunes_it = |(spec, app): (&ApplicationSpec, _)| {
+            let pruning = Pruning::of(mover.subject.meta(), spec.sync_options(), self.installs.for_app(app).release());
+            spec.auto_sync().is_some_and(|auto| auto.prune) && pruning == Pruning::Deletes
+        };
+        matches!(mover.in_git, InGit::Undeclared) && parent.zip(mover.parent_app()).is_some_and(prunes_it)
     }
 
     /// Whether a changing set's template will then give the new revision, or may.

@@ -1,9 +1,9 @@
 //! Stage one: a controller has to look at the Application at all.
 
-use argo_insight::{Attention, Clusters, Role};
 use argo_model::names;
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Gap, Read, ReadExt};
+use argocd::{Attention, Clusters, Role};
 
 use super::deletion::Deletion;
 use crate::hold::{Cause, Hold};

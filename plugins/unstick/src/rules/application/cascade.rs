@@ -31,10 +31,10 @@ pub(super) fn check<'a>(deletion: &Deletion<'_, 'a>) -> Read<Vec<Hold<'a>>> {
     // A comparison can overwrite the DeletionError, so a cascade that is not moving is tried even without one.
     if holds.is_empty() && (deletion.error().is_some() || deletion.node.age() > FIRST_ATTEMPT) {
         let error = deletion.error().map_or("", |error| &error.message);
-        let wave = inventory.doomed().map(|resource| resource.entry.sync_wave).max();
+        let wave = inventory.doomed().map(|resource| resource.sync_wave).max();
         let next: Vec<_> = inventory
             .doomed()
-            .filter(|resource| Some(resource.entry.sync_wave) == wave)
+            .filter(|resource| Some(resource.sync_wave) == wave)
             .map(|resource| &resource.node)
             .collect();
         holds.extend(denial::among(deletion.node, &next, error, Some(spare))?.into_iter().map(Hold::from));
@@ -77,7 +77,6 @@ fn unconfirmed(deletion: &Deletion<'_, '_>, inventory: &Inventory<'_>) -> Option
     // The deletion's own time is accepted, and does not depend on this machine's clock.
     let approve = Change::replace(annotation_path(names::DELETION_APPROVED), approval, deleted_at.to_string());
     let step = Step::patch(format!("Approve the deletion of {node}"), node.target(), [approve])
-        .risk(Risk::Delete, precious.iter().map(ToString::to_string))
         .undo(argo_plan::Undo::Impossible("what was approved has been deleted".into()));
     Some(
         Cause::new(finding, "awaits approval")

@@ -1,12 +1,12 @@
 //! The controller cannot reach the cluster that the resources are in.
 
-use argo_insight::Clusters;
 use argo_model::KindView;
 use argo_model::application::SyncStatus;
 use argo_model::failure::{Failure, Message};
 use argo_plan::{Risk, Step};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
+use argocd::Clusters;
 
 use super::deletion::Deletion;
 use crate::hold::{Cause, DELETION_STALLED, Hold, Remedy};

@@ -1,8 +1,8 @@
 //! What every stage is handed.
 
-use argo_insight::Install;
 use argo_model::{Application, Condition};
 use argo_snapshot::Read;
+use argocd::Install;
 
 use crate::case::Case;
 use crate::hold::{Cause, Hold};

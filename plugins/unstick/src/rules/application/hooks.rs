@@ -1,19 +1,18 @@
 //! PreDelete and PostDelete hooks, which are rendered from the source as it is now, created and awaited.
 
 use argo_cluster::Propagation;
-use argo_insight::destination;
 use argo_model::failure::Failure;
 use argo_model::{Condition, Meta, Object, SignedDuration, kinds, names, text};
-use argo_plan::{Action, Change, Risk, Step, Undo};
+use argo_plan::{Action, Change, Step, Undo};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt, Scope};
+use argocd::destination;
 
 use super::deletion::Deletion;
 use super::stalled;
 use crate::hold::{self, Cause, Hold, Remedy};
 use crate::inventory::Inventory;
 use crate::node::Node;
-use crate::remedies::skip_hook;
 use crate::views::{Conditioned, Status};
 
 const DELETE_HOOK_ERROR: Code = Code::error("delete-hook-error");
@@ -146,7 +145,7 @@ fn failing(deletion: &Deletion<'_, '_>, phase: &Phase, error: &Condition, hooks:
     let skip = || {
         Remedy::resuming(
             "Skip the hook. Its work is never done, and the deletion goes on.",
-            [skip_hook(node, phase.finalizer)],
+            [Step::remove_finalizer(node.target(), phase.finalizer)],
         )
     };
     let remedy = pin(deletion).filter(|_| is_source_gone).unwrap_or_else(skip);
@@ -221,9 +220,10 @@ fn unfinished(deletion: &Deletion<'_, '_>, phase: &Phase, hook: &Node<'_>, statu
     .evidence("Deleting it alone does not help: the controller creates it again.")
     .fix(Fix::new("See why it does not finish, and mend that.").command(hook.kubectl("describe", "")));
     let delete = Step::new(format!("Delete the hook {hook}"), hook.target(), Action::Delete(Propagation::Background))
-        .risk(Risk::SkipCleanup, [format!("whatever {hook} had yet to do")])
         .undo(Undo::Impossible("a hook is not run again once its Application has gone".into()));
-    let remedy =
-        Remedy::resuming("Give up on the hook. Its work is never done.", [skip_hook(node, phase.finalizer), delete]);
+    let remedy = Remedy::resuming(
+        "Give up on the hook. Its work is never done.",
+        [Step::remove_finalizer(node.target(), phase.finalizer), delete],
+    );
     Cause::new(finding, format!("waits for its hook {hook}")).remedy(remedy)
 }

@@ -1,10 +1,10 @@
 //! The project must exist and accept the Application, even for the controller to drop a finalizer.
 
-use argo_insight::Permits;
 use argo_model::failure::Failure;
 use argo_model::{AppProject, KindView};
 use argo_report::{Code, Finding, Fix};
 use argo_snapshot::{Read, ReadExt};
+use argocd::Permits;
 
 use super::deletion::Deletion;
 use crate::hold::{Cause, Hold};

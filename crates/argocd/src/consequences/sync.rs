@@ -1,0 +1,420 @@
+//! What one sync prunes, recreates, and writes over other Applications and sets.
+
+use std::collections::BTreeMap;
+
+use argo_model::application::{Automated, SyncStatus};
+use argo_model::tracking::{INSTALLATION_ID, Mark};
+use argo_model::{Application, Meta, ObjectRef, kinds, names};
+use argo_snapshot::{Read, ReadExt};
+use serde_json::{Value, json};
+
+use super::Outcome;
+use super::application::App;
+use super::rendering::{Body, Manifest, Rendering};
+use super::world::{Found, Live, Place, Trail, World};
+use crate::history::{Rollback, revisions};
+use crate::instance_of;
+use crate::json::{applied, contains, entries, is_alike, items, keeping, meta_of, put, text};
+use crate::source::ingredients::Hazards;
+use crate::sync_options::{FORCE, Part, Pruning, REPLACE};
+use crate::versions::{Behaviour, Release};
+
+/// A hook of these kinds holds nothing that Git does not, and is meant to be made again by every sync.
+const DISPOSABLE: [&str; 9] = [
+    "Job",
+    "Pod",
+    "Workflow",
+    "ConfigMap",
+    "ServiceAccount",
+    "Role",
+    "RoleBinding",
+    "ClusterRole",
+    "ClusterRoleBinding",
+];
+
+/// How a sync is asked for.
+#[derive(Default)]
+pub(super) struct Operation {
+    /// Whether it runs even if nothing seems to differ.
+    pub(super) is_certain: bool,
+    pub(super) is_automatic: bool,
+    pub(super) prunes: bool,
+    pub(super) allows_empty: bool,
+    pub(super) forces: bool,
+    pub(super) skips_hooks: bool,
+    pub(super) options: Vec<String>,
+    /// Empty for those of the spec.
+    pub(super) revisions: Vec<String>,
+    /// Empty for every resource.
+    pub(super) only: Vec<ObjectRef>,
+}
+
+impl Operation {
+    pub(super) fn automatic(app: &Application, automated: &Automated) -> Self {
+        let (prunes, allows_empty, options) =
+            (automated.prune, automated.allow_empty, app.spec.sync_options().to_vec());
+        Self { is_automatic: true, prunes, allows_empty, options, ..Self::default() }
+    }
+
+    /// From an Application's `operation.sync`.
+    pub(super) fn asked(sync: &Value) -> Self {
+        let named = |it: &Value| {
+            let api_version = kinds::api_version(text(&it["group"]), "v1");
+            ObjectRef::new(&api_version, text(&it["kind"]), text(&it["namespace"]), text(&it["name"]))
+        };
+        let only: Vec<_> = items(&sync["resources"]).map(named).collect();
+        Self {
+            is_certain: true,
+            prunes: sync["prune"] == true,
+            allows_empty: true,
+            forces: entries(&sync["syncStrategy"]).any(|(_, strategy)| strategy["force"] == true),
+            skips_hooks: sync["syncStrategy"]["apply"].is_object() || !only.is_empty(),
+            options: items(&sync["syncOptions"]).map(|option| text(option).to_owned()).collect(),
+            revisions: revisions(sync),
+            only,
+            is_automatic: false,
+        }
+    }
+
+    fn takes(&self, place: &Place) -> bool {
+        self.only.is_empty() || self.only.contains(&place.object)
+    }
+
+    fn has(&self, option: &str) -> bool {
+        self.options.iter().any(|set| set == option)
+    }
+}
+
+/// What a sync will do, if it runs.
+#[derive(Default)]
+struct Work<'m> {
+    deletions: Vec<(Live, Outcome, String)>,
+    /// What is only worth listing.
+    remarks: Vec<(Place, Outcome, &'static str)>,
+    /// The manifests of objects that Argo CD itself acts on.
+    writes: Vec<(&'m Place, &'m Value)>,
+    /// What may be deleted, and what may be rewritten, by manifests that were not read.
+    doubtful: Vec<Live>,
+    redirected: Vec<Live>,
+    /// Whether something that has left Git makes the Application OutOfSync.
+    has_leftovers: bool,
+}
+
+/// One sync of one Application.
+struct Sync<'s, 'a> {
+    world: &'s World<'a>,
+    app: &'s App,
+    operation: &'s Operation,
+}
+
+impl World<'_> {
+    pub(super) fn sync(&mut self, app: &App, operation: &Operation, trail: &Trail) -> Read<()> {
+        let Some(rendering) = self.rendering(app, &operation.revisions)? else {
+            self.effects.push(trail.effect(&app.place, Outcome::Unrenderable, ""));
+            return Ok(());
+        };
+        // With no status to list them, finding the resources takes a search of the cluster.
+        let needs_inventory = operation.prunes || rendering.doubt.is_some() || !app.view.status.resources.is_empty();
+        let inventory = if needs_inventory { self.inventory(&app.view) } else { Ok(Found::default()) };
+        let sync = Sync { world: self, app, operation };
+        let work = sync.work(&rendering, inventory.as_ref().map_or(&[], |found| &found.live));
+        let (inventory, work) = (inventory?, work?);
+        let rollback = Rollback::of(&app.json).filter(|it| operation.only.is_empty() && it.to != operation.revisions);
+        let does_harm = !work.deletions.is_empty() || !work.doubtful.is_empty() || !work.writes.is_empty();
+        let runs = !does_harm || sync.is_triggered(&rendering, &work)?;
+
+        let below = trail.through(&app.place.object);
+        self.effects.extend(operation.is_automatic.then(|| trail.effect(&app.place, Outcome::Synced, "")));
+        self.effects.extend(rollback.map(|_| trail.effect(&app.place, Outcome::Overwritten, "it was rolled back")));
+        self.effects.extend(work.remarks.into_iter().map(|(place, outcome, why)| below.effect(&place, outcome, why)));
+        let unlisted = inventory.gap.filter(|_| operation.prunes || rendering.doubt.is_some());
+        self.effects
+            .extend(unlisted.map(|gap| trail.effect(&app.place, Outcome::Unknown { at_worst: Vec::new() }, gap)));
+        if !runs {
+            return Ok(());
+        }
+        let unread = work.doubtful.iter().find_map(|live| live.meta.as_ref().err());
+        let why = rendering.doubt.as_ref().map(|(why, _)| why).or(unread);
+        why.into_iter().for_each(|why| self.at_worst(&app.place, &work.doubtful, &work.redirected, why, trail));
+        for (live, outcome, remark) in work.deletions {
+            self.delete(&live, outcome, &remark, &below);
+        }
+        for (place, manifest) in work.writes {
+            self.attempt(place, &below, |world| world.apply(app, place, manifest, &below));
+        }
+        Ok(())
+    }
+
+    /// Lists what an Application that is synced by hand will find to have left Git.
+    pub(super) fn list_leftovers(&mut self, app: &App, trail: &Trail) -> Read<()> {
+        let Some(manifests) = self.plain_manifests(app).if_readable()? else { return Ok(()) };
+        let Some(manifests) = manifests else {
+            self.effects.push(trail.effect(&app.place, Outcome::Unrenderable, ""));
+            return Ok(());
+        };
+        let (site, below) = (self.site_of(&app.view)?, trail.through(&app.place.object));
+        let listed = app.view.status.resources.iter().filter(|it| !it.hook).map(|it| it.reference());
+        let left = listed.filter(|object| manifests.iter().all(|it| it.place.object != *object));
+        let left: Vec<_> = left.map(|object| self.live(&Place { site: site.clone(), object })).collect();
+        for live in left {
+            self.effects.extend(live?.map(|live| below.effect(&live.place, Outcome::LeftBehind, "")));
+        }
+        Ok(())
+    }
+
+    /// Applies the manifest of an object that Argo CD acts on. Where the result is in doubt, each is followed.
+    fn apply(&mut self, parent: &App, place: &Place, manifest: &Value, trail: &Trail) -> Read<()> {
+        let Some(live) = self.json(place)? else { return self.write(place, manifest.clone(), trail) };
+        let merged = |last: &Value| applied(&live, last, manifest);
+        let whole_spec = json!({"spec": live["spec"]});
+        let replaces =
+            parent.view.spec.has_sync_option(REPLACE) || meta_of(manifest).has_option(names::SYNC_OPTIONS, REPLACE);
+        let mut results = match last_applied(&live) {
+            Some(last) if !replaces => vec![merged(&last)],
+            _ => vec![merged(&Value::Null), applied(&applied(&live, &whole_spec, &json!({})), &Value::Null, manifest)],
+        };
+        if parent.view.spec.has_sync_option("RespectIgnoreDifferences=true") {
+            let rules: Vec<_> =
+                parent.view.spec.ignore_differences.iter().filter(|it| it.selects(&place.object)).collect();
+            let is_ignored = |pointer: &str| rules.iter().any(|rule| rule.covers(pointer));
+            let kept: Vec<_> = results.iter().map(|result| keeping(&live, result, "", &is_ignored)).collect();
+            // A `select` in jq is not evaluated, so the field may be written after all.
+            results.retain(|_| rules.iter().any(|rule| !rule.jq_path_expressions.is_empty()));
+            results.extend(kept);
+        }
+        results.into_iter().try_for_each(|result| self.write(place, result, trail))
+    }
+}
+
+impl Sync<'_, '_> {
+    fn work<'m>(&self, rendering: &'m Rendering, inventory: &[Live]) -> Read<Work<'m>> {
+        let mut work = Work::default();
+        let hazards = rendering.doubt.as_ref().map(|(_, hazards)| hazards.clone()).unwrap_or_default();
+        let inventory = inventory.iter().filter(|live| self.operation.takes(&live.place) && !self.is_copy(live));
+        let Some(manifests) = &rendering.manifests else {
+            for live in inventory {
+                let may_go = self.pruning(live) == Pruning::Deletes
+                    || self.may_be_hook(live, &hazards)
+                    || !is_hook(live) && self.may_be_forced(live, &hazards)?;
+                (if may_go { &mut work.doubtful } else { &mut work.redirected }).push(live.clone());
+            }
+            return Ok(work);
+        };
+        // Of two manifests for one object, the last counts.
+        let taken = manifests.iter().filter(|it| self.operation.takes(&it.place));
+        let desired: BTreeMap<&Place, &Manifest> = taken.map(|it| (&it.place, it)).collect();
+        let is_emptied = manifests.iter().all(|it| it.part.is_hook()) && !self.operation.allows_empty;
+        for live in inventory {
+            match desired.get(&live.place) {
+                Some(manifest) if !manifest.part.is_hook() => {}
+                None if self.may_be_hook(live, &hazards) && self.pruning(live) != Pruning::Deletes => {
+                    work.has_leftovers |= !is_hook(live);
+                    work.doubtful.push(live.clone());
+                }
+                _ if is_hook(live) || self.is_managed_namespace(&live.place) => {}
+                manifest => self.leftover(live, manifest.is_some(), is_emptied, &mut work),
+            }
+        }
+        let lives: Vec<_> = desired.values().map(|manifest| self.world.live(&manifest.place)).collect();
+        for (manifest, live) in desired.into_values().zip(lives) {
+            // What cannot be read exists only if the status says so.
+            let is_listed = || self.app.view.status.resources.iter().any(|it| it.reference() == manifest.place.object);
+            let live =
+                live?.filter(|live| live.meta.is_ok() || is_listed() || self.app.view.status.sync.status.is_none());
+            self.applied(manifest, live, &hazards, &mut work)?;
+        }
+        Ok(work)
+    }
+
+    fn leftover(&self, live: &Live, has_become_hook: bool, is_emptied: bool, work: &mut Work<'_>) {
+        let meta = live.meta.as_ref().ok();
+        work.has_leftovers |= !meta.is_some_and(|meta| meta.has_option(names::COMPARE_OPTIONS, "IgnoreExtraneous"));
+        let remark = match (has_become_hook, is_emptied) {
+            (true, _) => "it has become a hook, which is no desired resource",
+            // One resource that needs no pruning, such as the next commit's, lifts that refusal.
+            (_, true) => "once auto-sync no longer refuses to prune everything",
+            _ => "",
+        };
+        match self.pruning(live) {
+            Pruning::Deletes => work.deletions.push((live.clone(), Outcome::Pruned, remark.to_owned())),
+            Pruning::Waits => {
+                work.remarks.push((live.place.clone(), Outcome::LeftBehind, "the sync waits for approval"))
+            }
+            Pruning::Spares if self.operation.prunes => {}
+            Pruning::Spares => work.remarks.push((live.place.clone(), Outcome::LeftBehind, "")),
+        }
+    }
+
+    fn applied<'m>(
+        &self,
+        manifest: &'m Manifest,
+        live: Option<Live>,
+        hazards: &Hazards,
+        work: &mut Work<'m>,
+    ) -> Read<()> {
+        let place = &manifest.place;
+        let runs = manifest.part == Part::Resource || manifest.part == Part::SyncHook && !self.operation.skips_hooks;
+        match (&manifest.body, &live) {
+            _ if !runs => return Ok(()),
+            (Body::Read(json), _) if is_acted_on(place, json) => work.writes.push((place, json)),
+            (Body::Unread, Some(live)) => work.redirected.push(live.clone()),
+            _ => {}
+        }
+        let Some(live) = live else { return Ok(()) };
+        if manifest.part == Part::SyncHook && is_disposable(&live) {
+            work.remarks.push((live.place, Outcome::RunAgain, ""));
+        } else if manifest.part == Part::SyncHook {
+            work.deletions.push((
+                live,
+                Outcome::Recreated,
+                "it is a hook in Git, and every sync makes a hook anew".to_owned(),
+            ));
+        } else if let Some(why) = self.recreation(manifest, &live)? {
+            work.deletions.push((live, Outcome::Recreated, why.to_owned()));
+        } else if matches!(manifest.body, Body::Unread) || live.meta.is_err() {
+            let hazards = if matches!(manifest.body, Body::Unread) { hazards } else { &Hazards::default() };
+            work.doubtful.extend(self.may_be_forced(&live, hazards)?.then_some(live));
+        }
+        Ok(())
+    }
+
+    /// Why applying a manifest deletes its live object, if it does.
+    fn recreation(&self, manifest: &Manifest, live: &Live) -> Read<Option<&'static str>> {
+        let reads_live = matches!(manifest.body, Body::AsLive) || self.release().may_have(Behaviour::LiveSyncOptions);
+        let desired = if let Body::Read(json) = &manifest.body { Some(meta_of(json)) } else { None };
+        let metas = desired.iter().chain(live.meta.iter().filter(|_| reads_live));
+        let has = |option| metas.clone().any(|meta| meta.has_option(names::SYNC_OPTIONS, option));
+        // Among an Application's options `Force=true` does nothing.
+        if !self.operation.forces && !has(FORCE) {
+            return Ok(None);
+        }
+        let is_applied = !self.operation.has("ApplyOutOfSyncOnly=true") || self.differs(manifest)?;
+        Ok(if self.operation.has(REPLACE) || has(REPLACE) {
+            let is_updated = [kinds::CRD, kinds::NAMESPACE].iter().any(|kind| live.place.object.is(kind));
+            (is_applied && !is_updated).then_some("Force=true with Replace=true")
+        } else {
+            self.may_be_refused(manifest)?.then_some("under Force=true, if the change is to an immutable field")
+        })
+    }
+
+    /// Whether the API server may refuse a manifest as an update.
+    fn may_be_refused(&self, manifest: &Manifest) -> Read<bool> {
+        let Body::Read(wanted) = &manifest.body else { return Ok(matches!(manifest.body, Body::Unread)) };
+        let Some(live) = self.world.whole(&manifest.place).if_readable()?.flatten() else { return Ok(true) };
+        let holds_keys = [kinds::CONFIG_MAP, kinds::SECRET].iter().any(|kind| manifest.place.object.is(kind));
+        if holds_keys && live["immutable"] != true {
+            return Ok(!contains(&live["type"], &wanted["type"]));
+        }
+        let content = |object: &Value| applied(object, &json!({"metadata": 0, "apiVersion": 0}), &json!({}));
+        let drops_fields = last_applied(&live).is_some_and(|last| !is_alike(&content(&last), &content(wanted)));
+        Ok(drops_fields || !contains(&live, &content(wanted)))
+    }
+
+    /// Whether auto-sync will find a reason to run.
+    fn is_triggered(&self, rendering: &Rendering, work: &Work<'_>) -> Read<bool> {
+        let Some(manifests) = rendering.manifests.as_ref().filter(|_| !self.operation.is_certain) else {
+            return Ok(true);
+        };
+        // Without pruning, leftovers start a sync only beside a resource that has no status.
+        let is_without_status = |it: &Manifest| it.part == Part::Skipped;
+        let has_copy = self.app.view.status.resources.iter().any(|it| it.status.is_none() && !it.requires_pruning);
+        if work.has_leftovers && (self.operation.prunes || has_copy || manifests.iter().any(is_without_status)) {
+            return Ok(true);
+        }
+        let verdicts: Vec<_> =
+            manifests.iter().filter(|it| it.part == Part::Resource).map(|it| self.differs(it)).collect();
+        Ok(verdicts.into_iter().collect::<Read<Vec<_>>>()?.contains(&true))
+    }
+
+    /// Whether a resource may be OutOfSync.
+    fn differs(&self, manifest: &Manifest) -> Read<bool> {
+        let Body::Read(wanted) = &manifest.body else { return Ok(matches!(manifest.body, Body::Unread)) };
+        let Some(live) = self.world.whole(&manifest.place).if_readable()?.flatten() else { return Ok(true) };
+        let (app, object) = (&self.app.view, &manifest.place.object);
+        let install = self.world.installs.for_app(app);
+        let is_marked = object.is(&kinds::CRD)
+            || install
+                .tracking
+                .mark(object, &meta_of(&live))
+                .is_some_and(|it| it.instance() == app.instance_name(&install.home));
+        let unmarked = |json: &Value| {
+            let mut json = json.clone();
+            put(&mut json, &["metadata", "namespace"], Value::Null);
+            put(&mut json, &["metadata", "labels", &install.tracking.label_key], Value::Null);
+            for key in [names::TRACKING_ID, INSTALLATION_ID] {
+                put(&mut json, &["metadata", "annotations", key], Value::Null);
+            }
+            json
+        };
+        // Under server-side apply no annotation tells which fields Git has dropped.
+        let is_server_side =
+            json!([self.operation.options, wanted["metadata"]]).to_string().contains("ServerSideApply=true");
+        let drops_fields =
+            last_applied(&live).map_or(is_server_side, |last| !is_alike(&unmarked(&last), &unmarked(wanted)));
+        let was_out_of_sync = self.app.is_status_fresh
+            && app
+                .status
+                .resources
+                .iter()
+                .any(|it| it.status == Some(SyncStatus::OutOfSync) && it.reference() == *object);
+        Ok(!is_marked || drops_fields || was_out_of_sync || !contains(&live, &unmarked(wanted)))
+    }
+
+    fn pruning(&self, live: &Live) -> Pruning {
+        let unread = Meta::default();
+        let pruning = Pruning::of(live.meta.as_ref().unwrap_or(&unread), &self.operation.options, self.release());
+        match pruning {
+            _ if !self.operation.prunes || is_hook(live) => Pruning::Spares,
+            // Its own option, which was not read, would outrank the Application's.
+            _ if live.meta.is_err() => Pruning::Deletes,
+            pruning => pruning,
+        }
+    }
+
+    fn may_be_hook(&self, live: &Live, hazards: &Hazards) -> bool {
+        !self.operation.skips_hooks && hazards.hooks.contains(&live.place.object.kind) && !is_disposable(live)
+    }
+
+    fn may_be_forced(&self, live: &Live, hazards: &Hazards) -> Read<bool> {
+        let kind = &live.place.object.kind;
+        Ok(hazards.forced.contains(kind)
+            || self.release().may_have(Behaviour::LiveSyncOptions)
+                && match &live.meta {
+                    Ok(meta) => meta.has_option(names::SYNC_OPTIONS, FORCE),
+                    Err(_) => self.world.deployed_hazards(self.app)?.forced.contains(kind),
+                })
+    }
+
+    fn is_copy(&self, live: &Live) -> bool {
+        let install = self.world.installs.for_app(&self.app.view);
+        let mark = live.meta.as_ref().ok().and_then(|meta| install.tracking.mark(&live.place.object, meta));
+        mark == Some(Mark::Copied(&instance_of(&self.app.view, install)))
+    }
+
+    fn is_managed_namespace(&self, place: &Place) -> bool {
+        self.app.json["spec"]["syncPolicy"]["managedNamespaceMetadata"].is_object()
+            && place.object == kinds::NAMESPACE.object("", &self.app.view.spec.destination.namespace)
+    }
+
+    fn release(&self) -> Release {
+        self.world.installs.for_app(&self.app.view).release()
+    }
+}
+
+fn is_hook(live: &Live) -> bool {
+    live.meta.as_ref().is_ok_and(|meta| Part::of(meta).is_hook())
+}
+
+fn is_disposable(live: &Live) -> bool {
+    (is_hook(live) || live.meta.is_err() && live.place.object.is(&kinds::JOB))
+        && DISPOSABLE.contains(&live.place.object.kind.as_str())
+}
+
+fn is_acted_on(place: &Place, manifest: &Value) -> bool {
+    [kinds::APPLICATION, kinds::APPLICATION_SET, kinds::APP_PROJECT].iter().any(|kind| place.is(kind))
+        || place.is(&kinds::SECRET) && manifest["metadata"]["labels"][names::SECRET_TYPE].is_string()
+}
+
+fn last_applied(live: &Value) -> Option<Value> {
+    serde_json::from_str(live["metadata"]["annotations"][names::LAST_APPLIED].as_str()?).ok()
+}

@@ -1,0 +1,47 @@
+//! All that Argo CD does: its installs, owners and destinations, and what it will do next.
+//!
+//! Everything here is a pure function of a [`argo_snapshot::Snapshot`], asks only for named or labelled objects, and
+//! does what it can for a user who may read a single namespace. Call [`installs`] once per analysis and pass it on.
+
+pub mod consequences;
+pub mod sets;
+pub mod source;
+pub mod sync_options;
+pub mod versions;
+pub mod windows;
+
+mod attention;
+mod clusters;
+mod component;
+mod destination;
+mod discover;
+mod environment;
+mod find;
+mod history;
+mod install;
+mod json;
+mod parent;
+mod permits;
+mod resources;
+mod setting;
+mod slips;
+mod watch;
+
+#[cfg(test)]
+mod tests;
+
+pub use attention::Attention;
+pub use clusters::{Cluster, Clusters};
+pub use component::{Component, Role};
+pub use destination::destination;
+pub use discover::{installs, installs_near};
+pub use find::{find_app, home_namespace, split_app_argument};
+pub use history::Rollback;
+pub use install::{Basis, DEFAULT_HOME, Install, Installs, PARAMETERS, SETTINGS};
+pub use json::without_blanks;
+pub use parent::{Parent, Revert, parent_of};
+pub use permits::Permits;
+pub use resources::{LiveResource, LiveResources, instance_of};
+pub use setting::{Origin, Parameter, Setting, setting, started_at};
+pub use slips::require_namespace;
+pub use watch::{PendingRestart, Watch};

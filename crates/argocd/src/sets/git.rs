@@ -1,0 +1,154 @@
+//! The Git generator.
+
+use argo_git::Entry;
+use argo_model::pattern::{glob_matches, path_glob_matches};
+use argo_snapshot::{Fetch, Private, Query, Read};
+use serde_json::{Value, json};
+
+use super::generators::{Generators, Rows};
+use super::template::{Dialect, normalised};
+use super::unevaluated;
+use crate::json::{entries, items, put, text};
+use crate::source::revision::Resolution;
+use crate::source::{At, locate, refs};
+use crate::versions::Behaviour;
+
+impl Generators<'_, '_> {
+    pub(super) fn git(&self, settings: &Value) -> Read<Rows> {
+        let (repo, revision) = (&argo_model::redact::url(text(&settings["repoURL"])), text(&settings["revision"]));
+        if refs(self.snapshot, repo)?.resolve(revision) == Resolution::Missing {
+            return Ok(None);
+        }
+        let (key, matching) = match items(&settings["directories"]).next() {
+            Some(_) => ("directories", Matching::Folders),
+            None if self.install.has_new_globbing(self.snapshot)? => ("files", Matching::Glob),
+            None => ("files", Matching::Pathspec),
+        };
+        let excludes = matching == Matching::Folders || self.install.release().may_have(Behaviour::FileExclusions);
+        let patterns =
+            items(&settings[key]).map(|it| (text(&it["path"]).to_owned(), excludes && it["exclude"] == true));
+        let query = Matches { at: locate(self.snapshot, repo, revision)?, matching, patterns: patterns.collect() };
+        let Private(found) = self.snapshot.ask(query)?;
+        let rows = found.iter().flat_map(|(path, contents)| {
+            let objects = contents.as_array().map_or(std::slice::from_ref(contents), Vec::as_slice);
+            objects.iter().map(move |object| self.row(settings, path, object, matching != Matching::Folders))
+        });
+        Ok(Some(rows.collect()))
+    }
+
+    fn row(&self, settings: &Value, path: &str, contents: &Value, is_file: bool) -> Value {
+        let (folder, file) = if is_file { path.rsplit_once('/').unwrap_or((".", path)) } else { (path, "") };
+        let mut parts = json!({});
+        for (key, name) in [("basename", folder.rsplit('/').next()), ("filename", is_file.then_some(file))] {
+            let Some(name) = name else { continue };
+            put(&mut parts, &[key], name.into());
+            put(&mut parts, &[&format!("{key}Normalized")], normalised(name).into());
+        }
+        let mut row = self.dialect.shape(if contents.is_object() { contents.clone() } else { json!({}) });
+        let place: Vec<&str> =
+            [text(&settings["pathParamPrefix"]), "path"].into_iter().filter(|it| !it.is_empty()).collect();
+        if self.dialect == Dialect::Flat {
+            let name = place.join(".");
+            put(&mut row, &[&name], folder.into());
+            entries(&parts).for_each(|(key, value)| put(&mut row, &[&format!("{name}.{key}")], value.clone()));
+            folder
+                .split('/')
+                .enumerate()
+                .for_each(|(at, part)| put(&mut row, &[&format!("{name}[{at}]")], part.into()));
+        } else {
+            put(&mut parts, &["path"], folder.into());
+            put(&mut parts, &["segments"], folder.split('/').collect());
+            put(&mut row, &place, parts);
+        }
+        row
+    }
+}
+
+/// How a generator's patterns are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Matching {
+    /// Go's `path.Match` on folders that are not hidden. Not even `**` crosses a slash.
+    Folders,
+    /// As `git ls-files` does: `*` crosses slashes, and a folder stands for all below it.
+    Pathspec,
+    /// With `--enable-new-git-file-globbing`: only `**` crosses slashes, and it may match nothing.
+    Glob,
+}
+
+impl Matching {
+    fn matches(self, pattern: &str, path: &str) -> bool {
+        let pattern = pattern.replace("[^", "[!");
+        let relative = pattern.trim_start_matches("./");
+        match self {
+            Self::Folders => {
+                path_glob_matches(&pattern.replace("**", "*"), path)
+                    && !path.split('/').any(|part| part.starts_with('.'))
+            }
+            Self::Pathspec => {
+                let is_below = path.strip_prefix(relative.trim_end_matches('/')).is_some_and(|it| it.starts_with('/'));
+                is_below || glob_matches(&relative.replace('{', r"\{").replace('}', r"\}"), path)
+            }
+            Self::Glob => glob_parts(&Vec::from_iter(relative.split('/')), &Vec::from_iter(path.split('/'))),
+        }
+    }
+}
+
+fn glob_parts(pattern: &[&str], path: &[&str]) -> bool {
+    match (pattern, path) {
+        (["**", rest @ ..], _) => (0..=path.len()).any(|skipped| glob_parts(rest, path.split_at(skipped).1)),
+        ([part, rest @ ..], [name, below @ ..]) => glob_matches(part, name) && glob_parts(rest, below),
+        _ => pattern.is_empty() && path.is_empty(),
+    }
+}
+
+/// Asks for the paths that some patterns choose, each with a file's contents.
+struct Matches {
+    at: At,
+    matching: Matching,
+    /// Each with whether it excludes. An exclusion wins, wherever it stands.
+    patterns: Vec<(String, bool)>,
+}
+
+impl Query for Matches {
+    type Answer = Private<Vec<(String, Value)>>;
+
+    fn key(&self) -> String {
+        format!("git paths {:?} {:?} of {}", self.matching, self.patterns, self.at.key())
+    }
+
+    async fn fetch(&self, from: Fetch<'_>) -> Read<Self::Answer> {
+        let commit = self.at.fetch(from).await?;
+        let any =
+            |path, excludes| self.patterns.iter().any(|it| it.1 == excludes && self.matching.matches(&it.0, path));
+        let (mut found, mut files) = (Vec::new(), Vec::new());
+        for (path, _, entry) in commit.tree.below("").filter(|(path, ..)| any(path, false) && !any(path, true)) {
+            match (entry, self.matching) {
+                (Entry::Folder | Entry::Submodule, Matching::Folders) => found.push((path.to_owned(), Value::Null)),
+                (_, Matching::Folders) | (Entry::Folder, _) => {}
+                (Entry::File(id), _) => files.push((path, id.as_str())),
+                (Entry::Link | Entry::Submodule, _) => return Err(unevaluated(format_args!("{path} is a link"))),
+            }
+        }
+        for (path, bytes) in self.at.read(from, &files).await? {
+            let contents = argo_files::parse_value(&String::from_utf8_lossy(&bytes));
+            found.push((path.to_owned(), contents.map_err(|_| unevaluated(format_args!("{path} does not parse")))?));
+        }
+        Ok(Private(found))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_crosses_slashes_only_in_a_pathspec() {
+        let matches =
+            |pattern, path| [Matching::Folders, Matching::Pathspec, Matching::Glob].map(|it| it.matches(pattern, path));
+        assert_eq!(matches("apps/*", "apps/web"), [true; 3]);
+        assert_eq!(matches("apps/*/c.json", "apps/eu/web/c.json"), [false, true, false]);
+        assert_eq!(matches("apps/**/c.json", "apps/eu/web/c.json"), [false, true, true]);
+        assert_eq!(matches("apps/**/c.json", "apps/c.json"), [false, false, true]);
+        assert_eq!(matches("apps/*", "apps/.hidden"), [false, true, true]);
+    }
+}

@@ -1,0 +1,21 @@
+//! An Application's sources: how a revision resolves, and what can be learnt of the manifests without rendering them.
+
+pub(crate) mod cached;
+pub mod folder;
+pub(crate) mod ingredients;
+mod repos;
+pub mod revision;
+
+use argo_model::application::Source;
+
+pub use self::repos::{At, locate, refs, verify};
+
+/// A source with only a `ref` lends its files and renders nothing.
+pub fn yields_manifests(source: &Source) -> bool {
+    source.ref_name.is_empty() || !source.path.is_empty() || !source.chart.is_empty()
+}
+
+/// Whether it is in Git, rather than in a Helm repository or an OCI registry.
+pub fn is_in_git(source: &Source) -> bool {
+    source.chart.is_empty() && !source.repo_url.starts_with("oci://")
+}

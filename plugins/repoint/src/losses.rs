@@ -1,0 +1,85 @@
+//! Words what a move would have Argo CD delete: one finding for each Application or set that does the deleting.
+
+use std::collections::{BTreeMap, HashMap};
+
+use argo_model::ObjectRef;
+use argo_model::text::{count, list};
+use argo_report::{Code, Finding, Fix};
+use argocd::consequences::{Effect, Outcome};
+use argocd::source::revision::quoted;
+
+use crate::moving::at_most;
+use crate::request::Change;
+
+const WOULD_PRUNE: Code = Code::error("would-prune");
+const WOULD_RECREATE: Code = Code::error("would-recreate");
+pub(crate) const WOULD_DELETE_APP: Code = Code::error("would-delete-app");
+pub(crate) const WOULD_LEAVE_BEHIND: Code = Code::info("would-leave-behind");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Way {
+    Dropped,
+    Pruned,
+    Recreated,
+    LeftBehind,
+}
+
+impl Way {
+    fn of(effect: &Effect) -> Option<Self> {
+        match effect.outcome {
+            Outcome::Dropped => Some(Self::Dropped),
+            Outcome::Pruned => Some(Self::Pruned),
+            Outcome::Recreated => Some(Self::Recreated),
+            Outcome::LeftBehind => Some(Self::LeftBehind),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn findings(effects: &[Effect], change: &Change) -> Vec<Finding> {
+    let firsts = effects.iter().filter_map(|it| Some((&it.object, (Way::of(it)?, it.chain.last()?))));
+    let firsts: HashMap<&ObjectRef, (Way, &ObjectRef)> = firsts.collect();
+    let mut groups: BTreeMap<(Way, &ObjectRef), Vec<&Effect>> = BTreeMap::new();
+    for effect in effects {
+        let group = match effect.outcome {
+            Outcome::Deleted | Outcome::Orphaned => {
+                effect.chain.iter().rev().find_map(|above| firsts.get(above).copied())
+            }
+            _ => Way::of(effect).zip(effect.chain.last()),
+        };
+        group.into_iter().for_each(|group| groups.entry(group).or_default().push(effect));
+    }
+    groups.into_iter().map(|((way, agent), effects)| finding(way, agent, &effects, change)).collect()
+}
+
+fn finding(way: Way, agent: &ObjectRef, effects: &[&Effect], change: &Change) -> Finding {
+    let own: Vec<&str> = effects.iter().filter(|it| Way::of(it).is_some()).map(|it| it.object.name.as_str()).collect();
+    let (new, resources) = (quoted(&change.to), count(own.len(), "resource"));
+    let merge = format!("Merge the missing manifests into {new} first.");
+    let (code, summary, advice) = match way {
+        Way::Dropped => (
+            WOULD_DELETE_APP,
+            format!("At {new}, {agent} would delete {}.", list(own, 3)),
+            format!("Merge what generates them into {new} first."),
+        ),
+        Way::Pruned => (
+            WOULD_PRUNE,
+            format!("{agent} has auto-prune on, and would at once delete {resources} that its new source lacks."),
+            merge,
+        ),
+        Way::Recreated => (
+            WOULD_RECREATE,
+            format!("The sync that the move starts would have {agent} delete {resources} and create each anew."),
+            format!("Take the hook annotation, or Force=true, off those manifests at {new} first."),
+        ),
+        Way::LeftBehind => (
+            WOULD_LEAVE_BEHIND,
+            format!("{agent} has {resources} that its new source lacks, which auto-sync will not delete."),
+            merge,
+        ),
+    };
+    Finding::new(code, agent.clone(), summary)
+        .facts(at_most(effects.iter().map(|effect| format!("{effect}."))))
+        .related(effects.iter().map(|effect| effect.object.clone()))
+        .fix(Fix::new(advice))
+}
