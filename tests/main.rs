@@ -17,6 +17,8 @@ mod faults;
 mod ingress;
 #[cfg(feature = "default")]
 mod manual;
+#[cfg(feature = "default")]
+mod released;
 #[cfg(feature = "repoint")]
 mod repoint;
 mod smoke;

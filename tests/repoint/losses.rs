@@ -63,7 +63,8 @@ fn a_crd_that_leaves_git_stays_and_needs_no_consent() {
     let lab = Lab::shared();
     let repo = lab.repo("unmarked");
     let commit = repo.put("app/a.yaml", config_map("a")).push("main");
-    let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}});
+    let version =
+        json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}});
     let definition = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
         "metadata": {"name": "leftovers.unmarked.example.com"},
         "spec": {"group": "unmarked.example.com", "scope": "Namespaced", "versions": [version],

@@ -165,3 +165,26 @@ fn a_set_that_never_updates_has_its_applications_patched_as_well() {
     assert_eq!(moved.findings(), ["will-repoint ApplicationSet/once"]);
     await_synced_on(lab, "once-a", &commit);
 }
+
+#[test]
+fn a_star_stays_in_its_folder_under_the_new_globbing() {
+    let lab = Lab::own();
+    lab.start("appset --enable-new-git-file-globbing");
+    let params = json!({"applicationsetcontroller.enable.new.git.file.globbing": "true"});
+    lab.patch("argocd", "configmap/argocd-cmd-params-cm", json!({"data": params}));
+    let (repo, team) = (lab.repo("globbed"), json!({"team": "data"}));
+    repo.put("app/README", "No manifests.").put("teams/shop.json", json!({"team": "shop"}));
+    repo.put("teams/data.json", &team).push("old");
+    repo.remove("teams/data.json").put("teams/eu/data.json", &team).push("main");
+    let git = json!({"git": {"repoURL": repo.url(), "revision": "old", "files": [{"path": "teams/*.json"}]}});
+    lab.apply(set(&repo, "globbed", git.clone(), ["{{team}}", "app", "main"]));
+    lab.await_synced("globbed-data");
+
+    let refused = move_to_main(&lab, &repo).args("--yes").json().assert_exit(1);
+    assert_eq!(refused.related("would-delete-app"), ["Application/globbed-data"]);
+
+    let mut moved = git;
+    moved["git"]["revision"] = "main".into();
+    lab.apply(set(&repo, "globbed", moved, ["{{team}}", "app", "main"]));
+    lab.await_gone("argocd", "applications.argoproj.io/globbed-data");
+}

@@ -44,8 +44,11 @@ pub(crate) fn unstick(apps: &[&Application]) -> Option<Fix> {
 /// What follows once a controller acts on some Applications again: a deletion if one is pending, else `usually`.
 pub(crate) fn sequel(apps: &[&Application], usually: &str) -> String {
     let doomed = apps.iter().filter(|app| app.metadata.is_terminating() && app.cascades());
-    match list(doomed.map(|app| &app.metadata.name), usize::MAX) {
-        doomed if doomed.is_empty() => usually.to_owned(),
-        doomed => format!("The pending deletion then DELETES the workload of {doomed}."),
+    let doomed = list(doomed.map(|app| &app.metadata.name), usize::MAX);
+    let pruning = apps.iter().filter(|app| app.spec.auto_sync().is_some_and(|it| it.prune));
+    match list(pruning.map(|app| &app.metadata.name), 5) {
+        _ if !doomed.is_empty() => format!("The pending deletion then DELETES the workload of {doomed}."),
+        pruning if pruning.is_empty() => usually.to_owned(),
+        pruning => format!("{usually} It DELETES whatever {pruning} deployed that has left Git since."),
     }
 }

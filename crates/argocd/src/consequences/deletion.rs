@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ending::Question;
 use super::world::{Found, Live, Place, Site, Trail, World};
-use super::{Effect, Outcome, data_first};
+use super::{Effect, Outcome, lost};
 use crate::Permits;
 use crate::resources::holding_state;
 use crate::sync_options::{Part, survives_cascade};
@@ -118,8 +118,7 @@ impl<'a> World<'a> {
             .filter(|it| it.place.object.is(&kinds::APPLICATION) || it.place.object.is(&kinds::APPLICATION_SET));
         makers.for_each(|live| descent.follow(live, trail));
         if !descent.effects.is_empty() {
-            let mut at_worst: Vec<_> = descent.effects.iter().flat_map(Effect::losses).cloned().collect();
-            at_worst.sort_by_cached_key(data_first);
+            let at_worst = lost(&descent.effects);
             self.effects.push(trail.effect(actor, Outcome::Unknown { at_worst }, why));
         }
     }

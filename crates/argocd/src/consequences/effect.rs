@@ -112,6 +112,14 @@ impl fmt::Display for Effect {
     }
 }
 
+/// Every object that goes, or may, data first.
+pub fn lost(effects: &[Effect]) -> Vec<ObjectRef> {
+    let mut lost: Vec<_> = effects.iter().flat_map(Effect::losses).cloned().collect();
+    lost.sort_by_cached_key(data_first);
+    lost.dedup();
+    lost
+}
+
 /// A key that sorts what holds data, and then what holds the most, before the rest.
 pub fn data_first(object: &ObjectRef) -> (usize, ObjectRef) {
     const GRAVEST: [&str; 8] = [

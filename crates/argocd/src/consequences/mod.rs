@@ -20,13 +20,14 @@ mod world;
 #[cfg(test)]
 mod tests;
 
-use argo_model::{Application, ObjectRef, kinds};
+use argo_model::{Application, Meta, ObjectRef, kinds};
 use argo_snapshot::{Read, Snapshot};
 use serde_json::Value;
 
-pub use self::effect::{Effect, Outcome, data_first};
+pub use self::effect::{Effect, Outcome, data_first, lost};
 use self::world::{Place, Site, Trail, World};
 use crate::json::meta_of;
+use crate::sync_options::Pruning;
 
 /// Changes a whole object. It may be given one that has only its metadata.
 pub type Edit<'e> = Box<dyn Fn(&mut Value) + 'e>;
@@ -79,8 +80,11 @@ pub fn foresee(snapshot: Snapshot<'_>, question: &str, events: &[Event<'_>]) -> 
 pub fn of_pruning(snapshot: Snapshot<'_>, app: &Application, objects: &[ObjectRef]) -> Read<Vec<Effect>> {
     let mut world = World::new(snapshot)?;
     let (site, trail) = (world.site_of(app)?, Trail::default().through(&argo_model::KindView::reference(app)));
+    let release = world.installs.for_app(app).release();
     for object in objects {
-        if let Ok(Some(live)) = world.live(&Place { site: site.clone(), object: object.clone() }) {
+        let live = world.live(&Place { site: site.clone(), object: object.clone() }).ok().flatten();
+        let is_spared = |meta: &Meta| Pruning::of(meta, app.spec.sync_options(), release) == Pruning::Spares;
+        if let Some(live) = live.filter(|live| !live.meta.as_ref().is_ok_and(is_spared)) {
             world.delete(&live, Outcome::Pruned, "", &trail);
         }
     }

@@ -56,9 +56,9 @@ fn spec() -> Value {
 
 /// A Synced app with the resources finalizer.
 fn app(name: &str, resources: &[Value], policy: Value) -> Value {
-    let entries = resources.iter().map(reference).map(|it| {
-        json!({"group": it.group(), "version": "v1", "kind": it.kind, "namespace": it.namespace, "name": it.name})
-    });
+    let entries = resources.iter().map(reference).map(
+        |it| json!({"group": it.group(), "version": "v1", "kind": it.kind, "namespace": it.namespace, "name": it.name}),
+    );
     with(
         object("argoproj.io/v1alpha1", "Application", "argocd", name),
         json!({"metadata": {"finalizers": [names::RESOURCES_FINALIZER]},
@@ -167,8 +167,7 @@ fn a_source_that_cannot_be_read_puts_at_stake_what_the_sync_could_take() {
 #[test]
 fn a_set_drops_an_app_unless_the_policy_in_force_forbids_it() {
     let controller = |args: Value| {
-        let labels =
-            json!({"app.kubernetes.io/name": "argocd-applicationset-controller", "app.kubernetes.io/part-of": "argocd"});
+        let labels = json!({"app.kubernetes.io/name": "argocd-applicationset-controller", "app.kubernetes.io/part-of": "argocd"});
         let pod = json!({"containers": [{"name": "applicationset-controller", "args": args}]});
         let rest = json!({"metadata": {"labels": labels}, "spec": {"template": {"spec": pod}}});
         with(object("apps/v1", "Deployment", "argocd", "sets"), rest)

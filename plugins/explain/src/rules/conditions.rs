@@ -1,11 +1,13 @@
 //! The errors that Argo CD records on an app. One that no rule knows is still shown.
 
 use argo_model::failure::{Failure, Message};
-use argo_model::text::shell_quote;
+use argo_model::text::{list, shell_quote};
 use argo_model::{Condition, KindView, ObjectRef, names};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::Read;
+use argocd::consequences;
 
+use super::extraneous::going_with;
 use super::wording::quote;
 use super::{dropped_field, failed_sync, project, source};
 use crate::case::Case;
@@ -39,6 +41,15 @@ pub(super) fn check(case: &Case<'_>) -> Read<Vec<Cause>> {
     Ok(causes)
 }
 
+fn allow_empty(case: &Case<'_>) -> Read<Fix> {
+    let leftovers = case.app.status.resources.iter().filter(|it| it.requires_pruning && !it.hook);
+    let mut lost: Vec<_> = leftovers.map(|it| it.reference()).collect();
+    lost.extend(consequences::lost(&going_with(case, &lost)?));
+    lost.sort_by_cached_key(consequences::data_first);
+    let lost = if lost.is_empty() { "all that it deployed".to_owned() } else { list(lost, 5) };
+    Ok(Fix::new(format!("Only if the app is meant to be empty, set allowEmpty: true. That DELETES {lost}.")))
+}
+
 fn explain(case: &Case<'_>, condition: &Condition) -> Read<Option<Cause>> {
     let message = Message::parse(&condition.message);
     let (app, destination) = (case.app.reference(), &case.app.spec.destination);
@@ -50,9 +61,8 @@ fn explain(case: &Case<'_>, condition: &Condition) -> Read<Option<Cause>> {
             "The source now renders nothing, so auto-sync refuses to prune everything.",
         )
         .evidence(quote(message.detail))
-        .fix(Fix::new(
-            "Check the path, values and last commit. Only if the app is meant to be empty, set allowEmpty: true.",
-        ))
+        .fix(Fix::new("Check the path, the values and the last commit."))
+        .fix(allow_empty(case)?)
         .into(),
         // These have rules of their own, which know more than the condition does.
         Failure::SharedResource { .. } if condition.kind == "SharedResourceWarning" => return Ok(None),

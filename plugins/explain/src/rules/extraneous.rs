@@ -158,7 +158,7 @@ fn unpruned(case: &Case<'_>, drifts: &[&Drift<'_>]) -> Read<Cause> {
         Vec::new()
     };
     let along = going_with(case, &objects)?;
-    let lost: Vec<ObjectRef> = along.iter().flat_map(Effect::losses).cloned().collect();
+    let lost = consequences::lost(&along);
     let keep = if along.is_empty() {
         "If it is still needed, put it back in Git. prune: true would delete it, and such leftovers from now on."
             .to_owned()

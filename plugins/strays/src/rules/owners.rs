@@ -7,8 +7,8 @@ use argo_model::text::{count, list};
 use argo_model::{Application, KindView, Meta, ObjectRef, kinds, names};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_snapshot::{Gap, Read};
-use argocd::Parent;
 use argocd::sync_options::Pruning;
+use argocd::{Parent, consequences};
 
 use super::grouping::grouped;
 use crate::advice::command;
@@ -158,13 +158,21 @@ fn dropped_by_parent(scene: &Scene<'_>, parent: &Application, children: &[Child<
         }
         _ => None,
     };
+    // A sync prunes every leftover of the parent, and not only these.
+    let leftovers = Vec::from_iter(to_be_pruned(parent));
+    let effects = consequences::of_pruning(scene.snapshot, parent, &leftovers).unwrap_or_default();
+    let pruned = match list(consequences::lost(&effects), 5) {
+        lost if lost.is_empty() => String::new(),
+        lost => format!(" That DELETES {lost}."),
+    };
     Some(
         about(DROPPED_BY_PARENT, children, summary)?
             .evidence(format!("The parent's status says requiresPruning. {loss}"))
             .related([parent.reference()])
             .fix(Fix::new(format!("Put the manifest back in {}.", Parent::App(parent).location())))
             .fixes(keep_workload)
-            .fix(Fix::new("If the removal was meant, sync the parent with pruning.")),
+            .fix(Fix::new(format!("If the removal was meant, sync the parent with pruning.{pruned}")))
+            .fixes(argo_plan::ways_to_keep_volumes(&effects)),
     )
 }
 
