@@ -152,7 +152,7 @@ impl Case<'_> {
 
     fn back_up(&self) {
         let project = self.lab.get("argocd", &format!("appproject/{}", self.estate.name));
-        let saved = [project, self.top.clone()].map(|object| {
+        let saved = [self.lab.get("argocd", "configmap/argocd-cm"), project, self.top.clone()].map(|object| {
             let (meta, mut saved) = (&object["metadata"], object.clone());
             saved["metadata"] = json!({"name": meta["name"]});
             meta.get("finalizers").into_iter().for_each(|held| saved["metadata"]["finalizers"] = held.clone());

@@ -17,6 +17,8 @@ pub(super) struct Estate {
     pub(super) root: Option<Policy>,
     pub(super) set: Option<Set>,
     members: Vec<Member>,
+    /// Labels what a root declares, so that every commit gives the root something to sync.
+    edition: u8,
 }
 
 #[derive(Clone, Debug)]
@@ -100,12 +102,12 @@ impl Estate {
         });
         let count = if has_root || has_set { 2 } else { 1 };
         let members = (0..count).map(|number| Member::random(rng, format!("{name}-m{number}"))).collect();
-        Self { name, root, set, members }
+        Self { name, root, set, members, edition: 0 }
     }
 
     /// The estate after a random commit.
     pub(super) fn mutated(&self, rng: &mut Rng) -> Self {
-        let mut next = self.clone();
+        let mut next = Self { edition: self.edition + 1, ..self.clone() };
         next.members.iter_mut().for_each(|member| member.mutate(rng));
         if let [first, second] = &mut next.members[..] {
             match rng.u8(0..12) {
@@ -141,7 +143,8 @@ impl Estate {
     pub(super) fn files(&self, repo: &str, revision: &str) -> BTreeMap<String, String> {
         let mut files = BTreeMap::new();
         if self.root.is_some() {
-            for object in self.below_root(repo, revision) {
+            for mut object in self.below_root(repo, revision) {
+                object["metadata"]["labels"] = json!({"edition": format!("e{}", self.edition)});
                 files.insert(format!("root/{}.yaml", object["metadata"]["name"].as_str().unwrap()), yaml(&object));
             }
         }
@@ -198,7 +201,7 @@ impl Estate {
             (json!({"list": {"elements": elements}}), "{{name}}")
         };
         let app = self.application(name, &format!("apps/{name}"), &set.policy, repo, revision);
-        let mut policy = json!({"preserveResourcesOnDeletion": set.preserves_resources});
+        let mut policy = if set.preserves_resources { json!({"preserveResourcesOnDeletion": true}) } else { json!({}) };
         set.applications_sync.into_iter().for_each(|sync| policy["applicationsSync"] = sync.into());
         json!({
             "apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet",

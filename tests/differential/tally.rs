@@ -66,7 +66,13 @@ impl Tally {
                 self.failures.push(format!("{verdict:?}: {unnamed:?}\n{case}the plan said:{said}"));
             }
             Verdict::NeedlesslyRefused => println!("{verdict:?}: {case}the plan said:{said}\n"),
-            Verdict::Idle => println!("{verdict:?}: seed {}, {:?}", case.seed, case.change),
+            Verdict::Idle => {
+                let codes = Vec::from_iter(items(&report["findings"]).map(|finding| text(&finding["code"])));
+                println!(
+                    "{verdict:?}: seed {}, {:?}, {codes:?} {}",
+                    case.seed, case.change, report["outcome"]["summary"]
+                );
+            }
             _ => {}
         }
     }

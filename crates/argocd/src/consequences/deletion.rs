@@ -18,6 +18,9 @@ use crate::sync_options::{Part, survives_cascade};
 /// Has the garbage collector release an object's dependents.
 const ORPHAN_FINALIZER: &str = "orphan";
 
+/// How many namespaces are searched for the dependents of what only may go.
+const MOST_SEARCHES: usize = 20;
+
 /// A claim or a volume.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -121,6 +124,12 @@ impl<'a> World<'a> {
             let at_worst = lost(&descent.effects);
             self.effects.push(trail.effect(actor, Outcome::Unknown { at_worst }, why));
         }
+    }
+
+    /// Whether to look for what an object owns though it may never go. A fleet of charts would take a search each.
+    fn may_search(&self, owner: &Place) -> bool {
+        let (mut searched, scope) = (self.searched.borrow_mut(), (owner.site.clone(), owner.object.namespace.clone()));
+        searched.contains(&scope) || searched.len() < MOST_SEARCHES && searched.insert(scope)
     }
 
     fn descent(&self, is_worst_case: bool) -> Descent<'_, 'a> {
@@ -258,8 +267,10 @@ impl Descent<'_, '_> {
                 is_finalized && install.application_sets.is_known && self.world.releases_its_apps(place)?;
             let is_doomed = |it: &Meta| is_owned(it) && (self.is_worst_case || !is_released);
             Ok(Found { live: self.world.list(site, &kinds::APPLICATION, &scope, is_doomed)?, gap: None })
-        } else if self.is_worst_case || object.namespace.is_empty() && kinds::is_built_in(object.group()) {
-            // Not worth a search of the whole cluster: the owner is at stake already, or is no kind that owns.
+        } else if object.namespace.is_empty() && kinds::is_built_in(object.group())
+            || self.is_worst_case && !self.world.may_search(place)
+        {
+            // Not worth the search: the owner is no kind that owns, or is at stake already.
             Ok(Found::default())
         } else {
             let is_possible = |kind: &Kind| kind.namespaced || object.namespace.is_empty();

@@ -1,5 +1,6 @@
 //! The cluster as it will be: the writes so far, laid over the snapshot.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use argo_model::tracking::Mark;
@@ -106,6 +107,8 @@ pub(super) struct World<'a> {
     marked: BTreeMap<String, BTreeSet<Place>>,
     /// The states that have been reacted to, which ends every cycle.
     visited: HashSet<String>,
+    /// The namespaces that have been searched in case their objects go.
+    pub(super) searched: RefCell<BTreeSet<(Site, String)>>,
     pub(super) questions: Vec<(Question, Trail)>,
     pub(super) effects: Vec<Effect>,
 }
@@ -120,6 +123,7 @@ impl<'a> World<'a> {
             written,
             marked,
             visited,
+            searched: RefCell::default(),
             questions,
             effects,
         })

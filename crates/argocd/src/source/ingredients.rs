@@ -62,12 +62,12 @@ impl Hazards {
 
     pub(crate) fn in_text(text: &str) -> Self {
         let is_hook = |line: &str| {
-            let is_test =
-                ["test", "test-success"].contains(&line.rsplit(':').next().unwrap_or(line).trim_matches([' ', '"']));
+            let is_never_run = ["test", "test-success", "Skip"]
+                .contains(&line.rsplit(':').next().unwrap_or(line).trim_matches([' ', '"']));
             [names::HOOK, names::HELM_HOOK, "argoproj.io~1hook", "helm.sh~1hook", "\\.io/hook", "\\.sh/hook"]
                 .iter()
                 .any(|key| line.match_indices(key).any(|(at, _)| !line.split_at(at + key.len()).1.starts_with('-')))
-                && !is_test
+                && !is_never_run
         };
         let kinds = |is_present: bool| if is_present { Kinds::in_file(text) } else { Kinds::default() };
         Self { forced: kinds(text.contains(FORCE)), hooks: kinds(text.lines().any(is_hook)) }
