@@ -59,7 +59,9 @@ fn a_fleet_is_grouped_by_cause() {
 fn ignoring_a_code_leaves_its_remedy_out_of_the_plan() {
     let plan = |ignored: &str| EXPLAIN.offline(FLEET).args(format!("--fix --dry-run {ignored}")).run();
     plan("").assert_says("Sync Deployment manual-edit/web").assert_says("is not synced here");
-    plan("--ignore manual-change,prune-disabled").assert_says("ServerSideDiff=true").assert_never_says("(delete)");
+    plan("--ignore manual-change,prune-disabled")
+        .assert_says("ServerSideDiff=true")
+        .assert_never_says("manual-edit/web");
 }
 
 #[test]

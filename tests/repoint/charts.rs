@@ -23,12 +23,16 @@ fn the_controllers_dry_run_shows_what_a_chart_would_prune() {
         .args("--yes")
         .run()
         .assert_exit(1)
-        .assert_says("pruning was not previewed")
+        .assert_says("may delete ConfigMap preview/data and ConfigMap preview/settings")
         .assert_says("--allow delete");
     move_to_main(lab, &repo).args("--yes --preview-prune --dry-run").run().assert_exit(0);
     assert_eq!(lab.app("preview")["status"]["operationState"], last_sync);
 
-    move_to_main(lab, &repo).args("--yes --preview-prune").run().assert_exit(1).assert_says("ConfigMap/data");
+    move_to_main(lab, &repo)
+        .args("--yes --preview-prune")
+        .run()
+        .assert_exit(1)
+        .assert_says("ConfigMap preview/data is pruned");
     assert_eq!(revision(lab, "preview"), "old");
 
     let commit = repo.put("chart/templates/new.yaml", config_map("new")).push("main");
@@ -63,13 +67,22 @@ fn a_revision_in_helm_values_moves_on_request_and_its_neighbours_stay_secret() {
     ];
     assert_eq!(refused.assert_exit(1).findings(), expected);
 
-    let moved =
-        move_to_main(lab, &repo).args("--include-values --yes").json().assert_exit(0).assert_never_says("NEVER-PRINT");
+    // Nothing can render the chart with other values, so it may point its child anywhere.
+    move_to_main(lab, &repo)
+        .args("--include-values --yes")
+        .run()
+        .assert_exit(1)
+        .assert_says("may delete ConfigMap values/settings");
+    let moved = move_to_main(lab, &repo)
+        .args("--include-values --yes --allow delete")
+        .json()
+        .assert_exit(0)
+        .assert_never_says("NEVER-PRINT");
     await_synced_on(lab, "values-child", &commit);
     assert_eq!(lab.app("values-root")["spec"]["source"]["helm"]["values"], values.replace("old", "main"));
     assert!(!(capture + &std::fs::read_to_string(moved.journal()).unwrap()).contains("NEVER-PRINT"));
 
-    REPOINT.on(lab, ["--undo", &moved.journal(), "--yes"]).run().assert_exit(0);
+    REPOINT.on(lab, ["--undo", &moved.journal(), "--yes", "--allow=delete"]).run().assert_exit(0);
     assert_eq!(lab.app("values-root")["spec"]["source"]["helm"]["values"], values);
     lab.await_app("values-child", "be back", |app| app["spec"]["source"]["targetRevision"] == "old");
 }
@@ -92,7 +105,7 @@ fn a_kustomized_parent_is_searched_for_the_old_revision() {
     assert_eq!(refused.findings(), ["old-revision-in-git Application/kustomize-child"]);
 
     // Unable to read Git, the move goes ahead, and must then notice that it did not hold.
-    let reverted = move_to_main(lab, &repo).args("--yes --no-remote").json().assert_exit(1);
+    let reverted = move_to_main(lab, &repo).args("--yes --no-remote --allow delete").json().assert_exit(1);
     assert_eq!(reverted.json()["outcome"]["remaining"][0]["code"], "still-on-old-revision", "{reverted}");
 }
 
@@ -137,7 +150,8 @@ fn a_child_that_is_given_other_values_is_at_stake_though_its_revision_stays() {
     let (_, capture) = move_to_main(lab, &repo).args("--dry-run").assert_capture_replays();
     assert!(!capture.contains("NEVER-PRINT"));
     let refused = move_to_main(lab, &repo).args("--yes --preview-prune").json().assert_exit(1);
-    let stake = "whatever Application argocd/options-child lacks with its new options: auto-prune is on, and pruning was not previewed";
+    let stake = "Application argocd/options-child may delete ConfigMap options/data and ConfigMap options/settings \
+                 (not previewed, since it is a Helm chart)";
     assert_eq!(refused.json()["plan"][0]["atStake"], json!([stake]), "{refused}");
     assert_eq!(revision(lab, "options-root"), "old");
 
@@ -147,7 +161,7 @@ fn a_child_that_is_given_other_values_is_at_stake_though_its_revision_stays() {
 }
 
 #[test]
-fn what_a_chart_gives_a_child_that_stays_is_listed_as_not_previewed() {
+fn a_charts_children_are_at_stake_only_if_its_files_differ() {
     let lab = Lab::shared();
     let repo = lab.repo("unforeseen");
     let child = repo.app("unforeseen-child", "leaf", json!({"spec": {"syncPolicy": {"automated": {"prune": true}}}}));
@@ -157,5 +171,8 @@ fn what_a_chart_gives_a_child_that_stays_is_listed_as_not_previewed() {
     lab.apply(repo.app("unforeseen-root", "chart", on_old(json!({}))));
     ["unforeseen-root", "unforeseen-child"].iter().for_each(|app| drop(lab.await_synced(app)));
 
-    move_to_main(lab, &repo).args("--dry-run").json().assert_says("pruning in Application argocd/unforeseen-child");
+    let risk = || move_to_main(lab, &repo).args("--dry-run").json().json()["plan"][0]["risk"].take();
+    assert_eq!(risk(), "none");
+    repo.put("chart/values.yaml", "edition: 2").push("main");
+    assert_eq!(risk(), "delete");
 }

@@ -70,7 +70,12 @@ fn a_crd_that_leaves_git_stays_and_needs_no_consent() {
         "spec": {"group": "unmarked.example.com", "scope": "Namespaced", "versions": [version],
                  "names": {"kind": "Leftover", "plural": "leftovers"}}});
     repo.put("app/crd.yaml", definition).push("old");
-    deploy(lab, &repo, "unmarked", json!({"prune": true}));
+    lab.apply(repo.app("unmarked", "app", on_old(json!({"prune": true}))));
+    // No event tells the controller of an object without its mark.
+    await_that("the CRD to be compared", || {
+        lab.refresh("unmarked");
+        lab.app("unmarked")["status"]["sync"]["status"] == "Synced"
+    });
 
     move_to_main(lab, &repo).args("--yes").run().assert_exit(0);
     await_synced_on(lab, "unmarked", &commit);
@@ -115,6 +120,9 @@ fn a_preview_under_prune_confirm_ends_and_is_not_taken_for_empty() {
     // A new kind anywhere in the cluster changes the key of every cached rendering.
     let lab = &Lab::own();
     let repo = chart_that_drops_a_claim(lab, "confirmed", json!({OPTIONS: "Prune=confirm"}));
+    // The key needs the cluster's list of kinds, which a new controller publishes within ten seconds.
+    let info = format!("-p {} strlen cluster|info|https://kubernetes.default.svc|1.8.3.gz", lab.port("REDIS"));
+    await_that("the list of kinds", || lab.run("redis-cli", &*info).trim().parse::<usize>().unwrap() > 500);
 
     let refused = move_to_main(lab, &repo).args("--yes --preview-prune").json().assert_exit(1);
     assert_eq!(refused.json()["outcome"]["remaining"][0]["code"], "would-prune", "{refused}");

@@ -35,7 +35,7 @@ fn pruning_needs_consent_and_a_missing_path_is_refused() {
         .args("prune-db --yes --no-remote")
         .run()
         .assert_exit(1)
-        .assert_says("pruning was not previewed");
+        .assert_says("may delete ConfigMap prune/data");
     assert!(revision(lab, "prune-db") == "old" && lab.exists("prune", "configmap/data"));
 
     let set_prune = |prune| lab.patch_app("prune-db", json!({"spec": {"syncPolicy": {"automated": {"prune": prune}}}}));
@@ -63,11 +63,11 @@ fn an_undo_needs_consent_to_prune_what_was_deployed_after_the_move() {
     await_synced_on(lab, "back", &commit);
 
     let undo = REPOINT.on(lab, ["--undo", &moved.journal(), "--yes"]);
-    undo.run().assert_exit(1).assert_says("ConfigMap/data").assert_says("--allow delete");
+    undo.run().assert_exit(1).assert_says("ConfigMap back/data is pruned").assert_says("--allow delete");
     assert_eq!(revision(lab, "back"), "main");
     // On a dead revision nothing is pruned.
     repo.delete_branch("old");
-    undo.clone().args("--dry-run").run().assert_never_says("--allow delete").assert_says("`old` does not exist");
+    undo.clone().args("--dry-run").run().assert_never_says("--allow delete").assert_says("back will not render");
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn a_set_moves_with_its_generator_once_that_deletes_nothing() {
         .assert_exit(1)
         .assert_says("kubectl argo-repoint argocd/dirs");
     let refused = move_to_main(lab, &repo).args("--yes --allow delete").json().assert_exit(1);
-    assert_eq!(refused.related("would-delete-app"), ["Application/dirs-db"]);
+    assert_eq!(refused.related("would-delete-app"), ["Application/dirs-db", "ConfigMap/db"]);
     assert_eq!(revision(lab, "dirs-web"), "old");
 
     // Merging and moving at once is what a stale cache of refs would turn into a deletion.

@@ -128,8 +128,9 @@ fn what_a_follower_or_its_parent_would_prune_is_at_stake_in_the_patch_of_the_roo
 
     let refused = REPOINT.on(lab, "deep-root --from old --to main --yes").json().assert_exit(1);
     let at_stake = json!([
-        "Application/deep-dropped in argocd, with its 1 resource, pruned by deep-root",
-        "ConfigMap/data in deep, pruned by deep-kept",
+        "Application argocd/deep-dropped is pruned by Application argocd/deep-root",
+        "ConfigMap deep/b is deleted with Application argocd/deep-dropped",
+        "ConfigMap deep/data is pruned by Application argocd/deep-kept",
     ]);
     assert_eq!(refused.json()["plan"][0]["atStake"], at_stake, "{refused}");
     assert_eq!(revision(lab, "deep-root"), "old");

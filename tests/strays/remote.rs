@@ -46,7 +46,7 @@ fn a_remote_workload_is_handed_over_through_the_users_own_context() {
         .on(lab, "team-a/remote --remove --yes")
         .run()
         .assert_exit(1)
-        .assert_says("ConfigMap default/settings (not checked)");
+        .assert_says("ConfigMap default/settings stays, unmanaged (not checked)");
 
     for (list, key, value) in [
         ("clusters", "cluster", cluster),

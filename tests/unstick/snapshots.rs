@@ -32,7 +32,7 @@ fn preview(fixture: &str, target: &str) -> Output {
 #[test]
 fn a_claim_that_goes_with_its_owner_is_named_before_the_owner_is_freed() {
     preview("owners", "configmap/owned -n shop")
-        .assert_says("then deleted, with its owner: PersistentVolumeClaim shop/data")
+        .assert_says("PersistentVolumeClaim shop/data is deleted with ConfigMap shop/owned")
         .assert_never_says("shop/shared");
 }
 

@@ -1,5 +1,7 @@
 //! A real Helm release, changed behind Helm's back. Each test has an install of its own.
 
+use std::sync::OnceLock;
+
 use argo_testkit::{Lab, Run};
 use serde_json::json;
 
@@ -9,7 +11,9 @@ use crate::doctor::{DOCTOR, first_causes};
 const REPO_SERVER: &str = "deployment/argocd-repo-server";
 
 fn install(namespace: &str) -> (&'static Lab, Run) {
-    let lab = Lab::shared_bare();
+    // Each test adds an install, which would confuse the suites that share a lab.
+    static LAB: OnceLock<Lab> = OnceLock::new();
+    let lab = LAB.get_or_init(|| Lab::lasting(true));
     release(lab, namespace, "");
     lab.kubectl(format!("create -n {namespace} configmap argocd-cm"));
     lab.kubectl(format!("label -n {namespace} configmap argocd-cm app.kubernetes.io/part-of=argocd"));

@@ -161,7 +161,9 @@ impl Descent<'_, '_> {
             return;
         }
         let is_going = live.meta.as_ref().is_ok_and(Meta::is_terminating);
-        if !is_going && !is_trivial(live) {
+        let is_new =
+            self.world.written.contains_key(&live.place) && live.meta.as_ref().is_ok_and(|it| it.uid.is_empty());
+        if !is_going && !is_new && !is_trivial(live) {
             let remark = if live.meta.is_err() && remark.is_empty() { "not checked" } else { remark };
             self.effects.push(trail.effect(&live.place, outcome, remark));
         }
@@ -310,12 +312,12 @@ impl Descent<'_, '_> {
     }
 }
 
-/// Whether nothing is lost with it: it does not exist yet, or Kubernetes made it and would again.
+/// Whether nothing is lost with it: Kubernetes made it, and would again.
 fn is_trivial(Live { place, meta }: &Live) -> bool {
     let object = &place.object;
     let is_owned_run =
         |meta: &Meta| !meta.owner_references.is_empty() && (object.is(&kinds::POD) || object.is(&kinds::REPLICA_SET));
-    meta.as_ref().is_ok_and(|meta| meta.uid.is_empty() || is_owned_run(meta))
+    meta.as_ref().is_ok_and(is_owned_run)
         || object.is(&kinds::SERVICE_ACCOUNT) && object.name == "default"
         || object.is(&kinds::CONFIG_MAP) && object.name == "kube-root-ca.crt"
 }

@@ -48,8 +48,6 @@ pub(crate) struct Overlay {
     pub edits: Vec<Change>,
     /// The same changes in words, without any secret: `spec.project: b -> a`, from live to saved.
     pub changes: Vec<String>,
-    pub changes_spec: bool,
-    pub changes_labels: bool,
     /// The keys that only the live ConfigMap or Secret has, and that stay.
     pub kept_keys: Vec<String>,
     /// The labels and annotations that only the live object has, and that stay: `label env`.
@@ -106,7 +104,6 @@ impl Overlay {
             let before = self.changes.len();
             self.describe_tree(&format!("spec.{field}"), field, old.get(field), new.get(field));
             if self.changes.len() > before {
-                self.changes_spec = true;
                 self.edit(&["spec", field], old.get(field), new.get(field));
             }
         }
@@ -150,7 +147,6 @@ impl Overlay {
                 let (old, new) = (old.get(key).map(|value| json!(value)), json!(value));
                 if old.as_ref() != Some(&new) {
                     let is_label = field == "labels";
-                    self.changes_labels |= is_label;
                     self.changes.push(describe(&format!("{noun} {key}"), old.as_ref(), Some(&new), is_label));
                     self.edit(&["metadata", field, key], old.as_ref(), Some(&new));
                 }
@@ -242,7 +238,7 @@ mod tests {
             "spec.syncPolicy.automated: added",
         ];
         assert_eq!(overlay.changes, expected);
-        assert_eq!((overlay.edits.len(), overlay.changes_spec, overlay.changes_labels), (2, true, false));
+        assert_eq!(overlay.edits.len(), 2);
         assert_eq!(overlay.edits[1], Change::replace("/spec/syncPolicy", json!({}), json!({"automated": {}})));
     }
 
@@ -252,7 +248,6 @@ mod tests {
         let own = overlay("Secret", "metadata: {name: x, labels: {release: canary, env: prod}}", saved, false);
         assert_eq!(own.changes, ["label release: canary -> stable"]);
         assert_eq!(own.kept_marks, ["label env"]);
-        assert!(own.changes_labels && !own.changes_spec);
         let charts = overlay("Secret", "metadata: {name: x, labels: {release: new, heritage: Helm}}", saved, false);
         assert!(charts.edits.is_empty() && charts.kept_marks.is_empty());
     }
