@@ -51,7 +51,7 @@ impl Tally {
             true if lost.is_empty() && !case.change.overwrites() => Verdict::NeedlesslyRefused,
             true => Verdict::RightlyRefused,
             // The user asked for that cascade, so it only has to be listed.
-            false if !lost.is_empty() && !(case.change == Change::Unstick && is_foreseen) => Verdict::Lost,
+            false if !(lost.is_empty() || case.change == Change::Unstick && is_foreseen) => Verdict::Lost,
             false if items(&report["plan"]).all(|step| step["status"] != "applied") => Verdict::Idle,
             false => Verdict::Ran,
         };
@@ -65,22 +65,18 @@ impl Tally {
                 let unnamed: Vec<_> = lost.difference(&named).collect();
                 self.failures.push(format!("{verdict:?}: {unnamed:?}\n{case}the plan said:{said}"));
             }
-            Verdict::NeedlesslyRefused => println!("{verdict:?}: {case}the plan said:{said}\n"),
+            Verdict::NeedlesslyRefused => say(&format!("{verdict:?}: {case}the plan said:{said}\n")),
             Verdict::Idle => {
                 let codes = Vec::from_iter(items(&report["findings"]).map(|finding| text(&finding["code"])));
-                println!(
-                    "{verdict:?}: seed {}, {:?}, {codes:?} {}",
-                    case.seed, case.change, report["outcome"]["summary"]
-                );
+                say(&format!("{verdict:?}: seed {}, {:?}, {codes:?}", case.seed, case.change));
             }
             _ => {}
         }
     }
 
-    /// Prints past the test harness, which would hide the output of a test that passes.
     pub(super) fn print(&self) {
         let counts = self.counts.iter().map(|((verdict, change), count)| format!("\n  {verdict:?} {change:?} {count}"));
-        writeln!(std::io::stderr(), "Argo CD {}:{}", self.version, counts.collect::<String>()).unwrap();
+        say(&format!("Argo CD {}:{}", self.version, counts.collect::<String>()));
     }
 
     pub(super) fn assert_safe(&self) {
@@ -97,6 +93,11 @@ impl Tally {
     fn count(&self, wanted: Verdict) -> usize {
         self.counts.iter().filter(|((verdict, _), _)| *verdict == wanted).map(|(_, count)| count).sum()
     }
+}
+
+/// Prints past the test harness, which would hide the output of a test that passes.
+fn say(text: &str) {
+    std::io::stderr().write_all(format!("{text}\n").as_bytes()).unwrap();
 }
 
 fn name_of(kind: &Value, name: &Value) -> Name {

@@ -48,7 +48,7 @@ impl Analyst {
             analysis.diagnosis.push(finding);
             analysis.plan.push(step);
         }
-        let commands = Commands::new(&case, self.target.as_deref(), &analysis.plan);
+        let commands = Commands::new(&case, self.target.as_deref(), &analysis.plan)?;
         analysis.diagnosis.findings.extend(findings::of(&graph, &commands));
         if matches!(stage, Stage::Before) && self.target.is_none() && analysis.diagnosis.findings.is_empty() {
             argocd::require_namespace(snapshot)?;

@@ -1,10 +1,11 @@
 //! Turns the ends of the chains into findings: one for each cause, however many it holds.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use argo_model::text::shell_quote;
-use argo_plan::{Plan, Risk};
+use argo_plan::{Assessed, Plan, Risk};
 use argo_report::{Finding, Fix, Severity, Tone};
+use argo_snapshot::Read;
 
 use crate::case::Case;
 use crate::drawing;
@@ -16,6 +17,8 @@ const MOST_PARTICULARS: usize = 8;
 
 /// Spells the commands that apply a remedy.
 pub(crate) struct Commands {
+    /// Has the risks that each command must allow.
+    plan: Assessed,
     /// The flags without which a command would make another plan.
     flags: String,
     /// If an object was named: the one command that applies every remedy.
@@ -23,12 +26,13 @@ pub(crate) struct Commands {
 }
 
 impl Commands {
-    pub(crate) fn new(case: &Case<'_>, target: Option<&str>, plan: &Plan) -> Self {
-        let mut commands = Self { flags: case.options.as_flags(), whole_plan: None };
+    pub(crate) fn new(case: &Case<'_>, target: Option<&str>, plan: &Plan) -> Read<Self> {
+        let plan = plan.clone().assess(case.snapshot)?;
+        let mut commands = Self { plan, flags: case.options.as_flags(), whole_plan: None };
         let namespace = case.snapshot.hints().namespace.as_ref().map(|name| format!(" -n {}", shell_quote(name)));
         let arguments = target.map(|target| shell_quote(target) + &namespace.unwrap_or_default());
-        commands.whole_plan = arguments.map(|arguments| commands.freeing(&arguments, &plan.risks()));
-        commands
+        commands.whole_plan = arguments.map(|arguments| commands.freeing(&arguments, &commands.plan.risks()));
+        Ok(commands)
     }
 
     fn freeing(&self, arguments: &str, risks: &BTreeSet<Risk>) -> String {
@@ -92,7 +96,11 @@ impl Group<'_> {
         Some(match (&commands.whole_plan, graph.tops(victims).as_slice()) {
             (Some(command), _) => Fix::new(summary).command(command),
             (None, &[top]) => {
-                let risks = remedies().flat_map(|remedy| &remedy.steps).flat_map(|step| &step.risks).copied().collect();
+                let treated = remedies().flat_map(|remedy| &remedy.steps).map(|step| step.target.clone());
+                let freed = victims.iter().map(|&victim| graph.vertex(victim).node.target());
+                let targets: HashSet<_> = treated.chain(freed).collect();
+                let steps = commands.plan.steps.iter().filter(|step| targets.contains(&step.target));
+                let risks = steps.flat_map(|step| &step.risks).copied().collect();
                 Fix::new(summary).command(commands.freeing(&graph.vertex(top).node.as_arguments(), &risks))
             }
             (None, _) => Fix::new(format!("{summary} The plan below does this for each; name one to free it alone.")),

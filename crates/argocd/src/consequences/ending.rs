@@ -24,7 +24,7 @@ pub(super) enum Question {
     /// This Application has lost the finalizer of its delete hooks.
     LostHooks(Place, String),
     /// A terminating object was written or woken.
-    Resumes { place: Place, before: Meta },
+    Resumes { place: Place, before: Box<Meta> },
     /// This has come to bear an instance's mark.
     Marked(Place, String),
     /// A step has created this Application.
@@ -52,7 +52,7 @@ impl World<'_> {
             |(question, _): &(Question, Trail)| matches!(question, Question::Resumes { place: it, .. } if it == place);
         match before {
             Some(before) if before.is_terminating() && !self.questions.iter().any(is_asked) => {
-                questions.push(Question::Resumes { place: place.clone(), before: before.clone() });
+                questions.push(Question::Resumes { place: place.clone(), before: Box::new(before.clone()) });
             }
             None if place.is(&kinds::APPLICATION) => questions.push(Question::Created(place.clone())),
             _ => {}

@@ -129,7 +129,8 @@ impl World<'_> {
     fn wake(&mut self, place: &Place, trail: &Trail) -> Read<()> {
         let Some(app) = self.application(place)? else { return Ok(()) };
         if app.metadata.is_terminating() {
-            self.questions.push((Question::Resumes { place: place.clone(), before: app.metadata }, trail.clone()));
+            self.questions
+                .push((Question::Resumes { place: place.clone(), before: Box::new(app.metadata) }, trail.clone()));
         } else if self.automated(&app).is_some()
             && let Some(json) = self.json(place)?
         {
