@@ -159,3 +159,54 @@ fn a_preview_that_nothing_runs_is_taken_back() {
     move_to_main(lab, &repo).args("--yes --preview-prune --timeout 2s").run().assert_exit(1);
     assert_eq!((&lab.app("unanswered")["operation"], revision(lab, "unanswered")), (&Value::Null, json!("old")));
 }
+
+#[test]
+fn what_kubernetes_deletes_because_of_a_manifest_needs_consent() {
+    let lab = Lab::shared();
+    let repo = lab.repo("collateral");
+    let labels = json!({"app": "db"});
+    let set = |replicas: u8| {
+        json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "db"}, "spec": {
+            "replicas": replicas, "selector": {"matchLabels": labels}, "volumeClaimTemplates": [claim(json!({}))],
+            "persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"},
+            "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "db", "image": "db"}]}}}})
+    };
+    let mut owned = config_map("a");
+    owned["metadata"]["ownerReferences"] =
+        json!([{"apiVersion": "v1", "kind": "ConfigMap", "name": "b", "uid": "gone"}]);
+    repo.put("app/a.yaml", config_map("a")).put("app/db.yaml", set(2)).push("old");
+    repo.put("app/a.yaml", owned).put("app/db.yaml", set(1)).push("main");
+    lab.apply(repo.app("collateral", "app", on_old(json!({}))));
+    lab.await_app("collateral", "sync", |app| app["status"]["operationState"]["phase"] == "Succeeded");
+    for name in ["data-db-0", "data-db-1"] {
+        let mut made = claim(json!({}));
+        made["metadata"] = json!({"name": name, "namespace": "collateral"});
+        lab.apply(made);
+    }
+
+    let deletes = move_to_main(lab, &repo).args("--yes").json().assert_exit(1).json()["plan"][0]["deletes"].take();
+    assert_eq!(Vec::from_iter(deletes.as_array().unwrap().iter().map(|it| &it["name"])), ["data-db-1", "a"]);
+}
+
+#[test]
+fn without_git_only_a_dry_run_of_the_same_command_is_trusted() {
+    let lab = Lab::shared();
+    let repo = lab.repo("outdated");
+    repo.put("app/Chart.yaml", CHART).put("app/templates/a.yaml", config_map("a")).push("old");
+    repo.put("app/templates/b.yaml", config_map("b")).push("main");
+    deploy(lab, &repo, "outdated", json!({"prune": true}));
+    lab.patch_app("outdated", json!({"operation": {"sync": {"dryRun": true, "prune": true, "revision": "main"}}}));
+    lab.await_app("outdated", "end its dry run", |app| app["operation"].is_null());
+    repo.remove("app/templates/a.yaml").push("main");
+
+    move_to_main(lab, &repo)
+        .args("--yes --no-remote")
+        .run()
+        .assert_exit(1)
+        .assert_says("may delete ConfigMap outdated/a");
+    move_to_main(lab, &repo)
+        .args("--yes --no-remote --preview-prune")
+        .run()
+        .assert_exit(1)
+        .assert_says("outdated/a is pruned");
+}

@@ -112,7 +112,11 @@ async fn forward(home: &Home<'_>) -> Result<Box<dyn Stream>> {
     let pods = kube::Api::<k8s_openapi::api::core::v1::Pod>::namespaced(home.client.kube(), home.namespace);
     let mut forwarder = pods.portforward(&pod, &[PORT]).await.map_err(|error| {
         // A refusal would otherwise print as a debug dump of its Status.
-        let error = if let kube::Error::Api(status) = &error { status.message.clone() } else { error.to_string() };
+        let error = if let kube::Error::Api(status) = &error {
+            argo_model::Redacted::new(&status.message).to_string()
+        } else {
+            error.to_string()
+        };
         anyhow!("port-forward to Pod {pod} failed ({error}); it needs the verbs get and create on pods/portforward")
     })?;
     Ok(Box::new(forwarder.take_stream(PORT).context("the port-forward opened no stream")?))

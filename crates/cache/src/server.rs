@@ -80,7 +80,10 @@ impl Server {
             _ if status.is_redirection() => bail!("{address} redirects the request; check whether it wants HTTPS"),
             401 => bail!("{address} refused the token; run `argocd login` again"),
             403 => bail!("{address} does not know the app, or Argo CD's RBAC hides it from this token"),
-            _ => bail!("{address} answered {status}: {}", decode::<Reply>(&body).unwrap_or_default().message),
+            _ => bail!(
+                "{address} answered {status}: {}",
+                argo_model::Redacted::new(&decode::<Reply>(&body).unwrap_or_default().message)
+            ),
         }
     }
 }

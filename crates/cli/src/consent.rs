@@ -3,10 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 
-use argo_model::text::{list, printable};
+use argo_model::text::list;
 use argo_plan::{Assessed, Plan, Risk, Step};
+use argo_report::Tone;
 
 use crate::ChangeFlags;
+use crate::output::Output;
 
 /// The answer to "may this plan run?".
 pub(crate) enum Verdict {
@@ -58,10 +60,14 @@ impl<'a> Consent<'a> {
         } else if self.flags.yes || !self.is_interactive {
             return Ok(Verdict::Lacking(self.arguments_for(plan)));
         } else {
-            let risks = unallowed.iter().map(|&risk| question(plan, risk));
             let _ = writeln!(std::io::stderr());
-            for question in ["Apply this plan?".to_owned()].into_iter().chain(risks) {
-                if !ask(&question)? {
+            if !ask("Apply this plan?")? {
+                return Ok(Verdict::Declined);
+            }
+            for risk in unallowed {
+                // Apart from the prompt, which is drawn again once it is answered and so has to fit one line.
+                Output::default().aside(|page| page.paragraph(0, Tone::Caution, &loss(plan, risk)));
+                if !ask(&format!("Allow `{risk}`?"))? {
                     return Ok(Verdict::Declined);
                 }
             }
@@ -83,7 +89,7 @@ impl<'a> Consent<'a> {
 }
 
 /// Names what would be lost, so that nobody has to scroll back to know what they agree to.
-fn question(plan: &Plan, risk: Risk) -> String {
+fn loss(plan: &Plan, risk: Risk) -> String {
     let risky = plan.steps.iter().filter(|step| step.risks.contains(&risk));
     let lost =
         plan.lost.get(&risk).map_or_else(|| list(risky.flat_map(|step| &step.at_stake), 3), |lost| list(lost, 3));
@@ -92,7 +98,7 @@ fn question(plan: &Plan, risk: Risk) -> String {
     } else {
         ""
     };
-    printable(&format!("It {}: {lost}.{way_out} Allow `{risk}`?", risk.meaning())).into_owned()
+    format!("It {}: {lost}.{way_out}", risk.meaning())
 }
 
 fn is_namesake(step: &Step, agreed: &Step) -> bool {

@@ -2,11 +2,13 @@
 
 use anyhow::bail;
 use argo_cluster::{ConnectionFlags, Connector};
-use argo_files::{Loaded, PassedOver};
+use argo_files::Loaded;
+use argo_model::Kind;
 use argo_report::Skipped;
 use argo_snapshot::{Capture, Hints, Manifests, Source};
 
 use crate::flags::InputFlags;
+use crate::unjudged;
 
 /// What a plugin takes `-f` to mean. A capture is always read as a capture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,9 +47,14 @@ pub(crate) async fn open(
     with_cluster: bool,
     connection: &ConnectionFlags,
     hints: &Hints,
+    subjects: &[Kind],
 ) -> anyhow::Result<(Source, Vec<Skipped>)> {
     let loaded = match files {
-        Some(Files::Capture(capture)) => return Ok((Source::from_capture(*capture), Vec::new())),
+        Some(Files::Capture(mut capture)) => {
+            let unread = std::mem::take(&mut capture.unread).into_iter();
+            let unread = unread.map(|(check, reason)| Skipped { check, reason, is_failure: true }).collect();
+            return Ok((Source::from_capture(*capture), unread));
+        }
         Some(Files::Manifests(loaded)) => Some(loaded),
         None => None,
     };
@@ -64,12 +71,9 @@ pub(crate) async fn open(
         }
         connector.connect(None).await?.default_namespace().clone_into(&mut default_namespace);
     }
-    let unread = loaded.iter().flat_map(|loaded| &loaded.passed_over).map(skipped).collect();
+    let mut unread: Vec<_> = loaded.iter().flat_map(|loaded| unjudged::unread(loaded, subjects)).collect();
     let default_namespace = hints.namespace.as_ref().unwrap_or(&default_namespace);
-    Ok((Source::new(connector, loaded.map(|loaded| Manifests::new(loaded.documents, default_namespace))), unread))
-}
-
-fn skipped(file: &PassedOver) -> Skipped {
-    let check = if file.unreadable { file.origin.to_string() } else { file.origin.file.clone() };
-    Skipped { check, reason: file.reason.clone(), is_failure: file.unreadable }
+    let manifests = loaded.map(|loaded| Manifests::new(loaded.documents, default_namespace));
+    unread.extend(manifests.iter().flat_map(|manifests| unjudged::hidden(manifests, subjects)));
+    Ok((Source::new(connector, manifests), unread))
 }

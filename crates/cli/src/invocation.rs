@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use argo_cluster::ConnectionFlags;
 use argo_model::redact;
 use argo_model::text::shell_quote;
+use argo_snapshot::Connection;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, Id};
 
+use crate::aim::{Aim, token_argument};
 use crate::flags::{ChangeFlags, InputFlags, OutputFlags};
 
 /// The flags that say where Argo CD is, which every plugin needs in order to see the same thing.
@@ -24,6 +26,7 @@ pub(crate) struct Invocation {
     /// The flags on changing things, other than `--dry-run` and `--yes`.
     change: Vec<String>,
     connection: Vec<String>,
+    has_token: bool,
 }
 
 impl Invocation {
@@ -39,6 +42,7 @@ impl Invocation {
             input: given(command, matches, &|id| input.contains(id) && id != "capture"),
             change: given(command, matches, &|id| change.contains(id) && id != "dry_run" && id != "yes"),
             connection: connection.as_arguments(),
+            has_token: connection.token.as_ref().is_some_and(|token| !token.is_empty()),
         }
     }
 
@@ -52,28 +56,14 @@ impl Invocation {
         self.spell(self.connection.iter().chain(arguments))
     }
 
-    /// Points a suggested `kubectl` command at the cluster that this run read, so that pasting it cannot hit another.
-    pub(crate) fn aim(&self, command: &str) -> String {
-        let mut starts_command = true;
-        let words: Vec<&str> = command.split(' ').collect();
-        let mut aimed = Vec::new();
-        let mut pending: Vec<&String> = Vec::new();
-        for (position, word) in words.iter().enumerate() {
-            aimed.push((*word).to_owned());
-            aimed.extend(pending.drain(..).map(|flag| shell_quote(flag)));
-            if starts_command && *word == "kubectl" {
-                let next = words.get(position + 1).copied().unwrap_or_default();
-                let locating = self.question.iter().filter(|flag| next.starts_with("argo-") && is_locating(flag));
-                let is_new = |flag: &&String| !command.contains(flag.split('=').next().unwrap_or_default());
-                pending = self.connection.iter().chain(locating).filter(is_new).collect();
-                // kubectl takes its flags anywhere, but hands a plugin only those after the plugin's name.
-                if !next.starts_with("argo-") {
-                    aimed.extend(pending.drain(..).map(|flag| shell_quote(flag)));
-                }
-            }
-            starts_command = matches!(*word, "&&" | "|" | ";");
-        }
-        aimed.join(" ")
+    /// What was asked, whatever the consent.
+    pub(crate) fn asked(&self) -> String {
+        [&self.question[..], &self.input].concat().join(" ")
+    }
+
+    pub(crate) fn aim<'a>(&'a self, cluster: &'a Connection) -> Aim<'a> {
+        let locating = self.question.iter().filter(|flag| is_locating(flag)).collect();
+        Aim { connection: &self.connection, has_token: self.has_token, locating, cluster }
     }
 
     /// The arguments of a capture that this run lacks: all of them if it asked nothing itself.
@@ -95,7 +85,12 @@ impl Invocation {
                 }
                 _ => shell_quote(argument),
             });
-        [self.program.clone()].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+        [self.program.clone()]
+            .into_iter()
+            .chain(words)
+            .chain(self.has_token.then(token_argument))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
@@ -128,7 +123,12 @@ fn given(command: &Command, matches: &ArgMatches, is_chosen: &dyn Fn(&Id) -> boo
     let is_typed = |argument: &&Arg| matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine);
     for argument in command.get_arguments().filter(|argument| is_chosen(argument.get_id())).filter(is_typed) {
         let values = matches.get_raw(argument.get_id().as_str()).into_iter().flatten();
-        let values = values.map(|value| redact::text(&value.to_string_lossy()).into_owned());
+        let values = values.map(|value| value.to_string_lossy()).map(|value| {
+            // These take a URL that may lack its scheme.
+            let is_url =
+                argument.get_value_names().into_iter().flatten().any(|name| ["URL", "HOST"].contains(&name.as_str()));
+            if is_url { redact::url(&value) } else { redact::urls(&value).into_owned() }
+        });
         match argument.get_long() {
             None => words.extend(values),
             Some(flag) if !argument.get_action().takes_values() => words.push(format!("--{flag}")),
@@ -150,17 +150,8 @@ mod tests {
             input: Vec::new(),
             change: Vec::new(),
             connection: vec!["--context=my prod".into()],
+            has_token: false,
         }
-    }
-
-    #[test]
-    fn a_suggested_command_goes_to_the_same_cluster() {
-        let invocation = invocation(&["web", "--argocd-namespace=cd"]);
-        assert_eq!(
-            invocation.aim("kubectl get pod | grep kubectl && kubectl argo-y web"),
-            "kubectl '--context=my prod' get pod | grep kubectl && kubectl argo-y '--context=my prod' --argocd-namespace=cd web"
-        );
-        assert_eq!(invocation.aim("kubectl get pod --context edge"), "kubectl get pod --context edge");
     }
 
     #[test]

@@ -1,10 +1,12 @@
 //! The command line that every plugin shares: flags, input, output, consent and exit codes.
 
+mod aim;
 mod complete;
 mod consent;
 mod exit;
 mod flags;
 mod input;
+mod interrupt;
 mod invocation;
 mod links;
 mod output;
@@ -13,6 +15,8 @@ mod plugin;
 mod remedy;
 mod session;
 mod setup;
+mod unfinished;
+mod unjudged;
 
 pub use argo_cluster::parse_duration;
 pub use exit::Exit;

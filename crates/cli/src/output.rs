@@ -55,7 +55,7 @@ impl Output {
 
     pub(crate) fn error(&self, error: &anyhow::Error) {
         let message = format!("{error:#}");
-        self.aside(|page| page.item(0, (Tone::Bad, "error: "), Tone::Plain, &redact::text(&message)));
+        self.aside(|page| page.item(0, (Tone::Bad, "error: "), Tone::Plain, &redact::urls(&message)));
     }
 
     /// Names what is going on, for the progress line.

@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
+use argo_model::Kind;
 use argo_model::text::{list, near_matches};
 use argo_report::{Catalogue, Entry, text};
 use argo_snapshot::Capture;
@@ -16,7 +17,7 @@ use crate::invocation::Invocation;
 use crate::output::Output;
 use crate::persona::Persona;
 use crate::setup::SetupFlags;
-use crate::{Exit, Session, complete};
+use crate::{Exit, Session, complete, interrupt};
 
 const EXIT_CODES: &str = "Exit codes:
   0  Nothing was found    1  Something was found, or a plan was refused
@@ -34,6 +35,8 @@ pub trait Plugin: Args {
     const CODES: &'static str;
     /// Whether it takes `-f` and `--capture`. If not, they are left out of its help and refused.
     const TAKES_FILES: bool = true;
+    /// The kinds that it judges in files. One of them that cannot be judged rules out an all-clear.
+    const SUBJECTS: &'static [Kind] = &[];
 
     /// Does the job. An error is printed as one sentence, with exit code 2.
     fn run(self, session: &Session) -> impl Future<Output = anyhow::Result<Exit>>;
@@ -72,6 +75,7 @@ pub fn main<P: Plugin>() -> ExitCode {
             Exit::Failed
         }
     });
+    interrupt::end_if_signalled();
     exit.into()
 }
 
@@ -116,6 +120,7 @@ fn run<P: Plugin>(mut arguments: Vec<OsString>) -> anyhow::Result<Exit> {
     session.flags.input.capture.iter().try_for_each(|path| Capture::check_destination(path))?;
     persona.check(&session)?;
     let plugin = P::from_arg_matches(&matches)?;
+    interrupt::listen().context("cannot start")?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
     let exit = runtime.block_on(plugin.run(&session));
     // A name lookup that never returns must not hold the process.
@@ -130,7 +135,7 @@ fn parse<P: Plugin>(program: &str, arguments: &[OsString]) -> anyhow::Result<(Ar
     let matches = command.clone().try_get_matches_from(arguments)?;
     let flags = CommonFlags::from_arg_matches(&matches)?;
     let invocation = Invocation::new(program.to_owned(), &command, &matches, &flags.connection);
-    Ok((matches, Session::new(format!("argo-{}", P::NAME), Catalogue(P::CODES), flags, invocation)))
+    Ok((matches, Session::new(format!("argo-{}", P::NAME), Catalogue(P::CODES), P::SUBJECTS, flags, invocation)))
 }
 
 fn describe(catalogue: Catalogue, code: &str) -> anyhow::Result<Exit> {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use argo_cache::EvidenceFlags;
 use argo_files::Loaded;
+use argo_model::Kind;
 use argo_model::text::printable;
 use argo_report::{Catalogue, Diagnosis, Fix, Skipped, Tone, json, sarif, text};
 use argo_snapshot::{Capture, Connection, Freshness, Hints, Outside, Snapshot, Source, Store};
@@ -15,6 +16,7 @@ use crate::flags::{CommonFlags, Format};
 use crate::input::{self, Files};
 use crate::invocation::Invocation;
 use crate::output::{self, Output};
+use crate::unfinished::{self, Unfinished};
 use crate::{Exit, Reading};
 
 /// What a plugin runs with. Most need only [`Self::diagnose`] or [`Self::remedy`].
@@ -28,7 +30,9 @@ pub struct Session {
     /// What `-f` holds, if it had to be read early. Standard input can be read only once.
     pub(crate) files: RefCell<Option<anyhow::Result<Files>>>,
     pub(crate) outside: Rc<Outside>,
+    subjects: &'static [Kind],
     hints: Hints,
+    has_offered_to_finish: Cell<bool>,
     reading: Cell<Reading>,
     source: OnceCell<(Source, Vec<Skipped>)>,
     store: RefCell<Option<Store>>,
@@ -36,11 +40,19 @@ pub struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(plugin: String, catalogue: Catalogue, flags: CommonFlags, invocation: Invocation) -> Self {
+    pub(crate) fn new(
+        plugin: String,
+        catalogue: Catalogue,
+        subjects: &'static [Kind],
+        flags: CommonFlags,
+        invocation: Invocation,
+    ) -> Self {
         Self {
             plugin,
             catalogue,
+            subjects,
             hints: flags.selection.hints(),
+            has_offered_to_finish: Cell::default(),
             flags,
             invocation,
             output: Output::default(),
@@ -113,7 +125,8 @@ impl Session {
                 Reading::ClusterOnly => None,
                 Reading::Nothing => return Ok((Source::default().with(Rc::clone(&self.outside)), Vec::new())),
             };
-            let (source, unread) = input::open(files, self.with_cluster(), &self.flags.connection, &self.hints).await?;
+            let (source, unread) =
+                input::open(files, self.with_cluster(), &self.flags.connection, &self.hints, self.subjects).await?;
             anyhow::Ok((source.with(Rc::clone(&self.outside)), unread))
         });
         Ok(&opened.await?.0)
@@ -208,7 +221,10 @@ impl Session {
 
     pub(crate) fn save_capture(&self) -> anyhow::Result<()> {
         match (&self.flags.input.capture, &*self.store.borrow()) {
-            (Some(path), Some(store)) => Capture::write(store, &self.plugin, &self.invocation.question, path),
+            (Some(path), Some(store)) => {
+                let unread = self.unread().filter(|it| it.is_failure).map(|it| (it.check.clone(), it.reason.clone()));
+                Capture::write(store, &self.plugin, &self.invocation.question, unread.collect(), path)
+            }
             (Some(_), None) => anyhow::bail!("this command takes no snapshot, so --capture has nothing to save"),
             (None, _) => Ok(()),
         }
@@ -224,9 +240,33 @@ impl Session {
             diagnosis.all_clear =
                 format!("Nothing was found but {} that --ignore hides.", argo_model::text::count(ignored, "finding"));
         }
-        diagnosis.skipped.extend(self.source.get().into_iter().flat_map(|(_, unread)| unread.iter().cloned()));
+        diagnosis.skipped.extend(self.unread().cloned());
         diagnosis.finish(self.store.borrow().as_ref().map(Store::snapshot));
         diagnosis.fixes_mut().for_each(|fix| self.aim(fix));
+        diagnosis.prose_mut().for_each(|text| self.aim_prose(text));
+        if !self.has_offered_to_finish.replace(true) && !self.is_capture() {
+            diagnosis.sections.splice(0..0, unfinished::section(&Unfinished::at(&self.place())));
+        }
+    }
+
+    /// What was asked of which plugin, whatever the consent.
+    pub(crate) fn question(&self) -> String {
+        format!("{} {}", self.plugin, self.invocation.asked())
+    }
+
+    /// The API server, or else the working folder.
+    pub(crate) fn place(&self) -> String {
+        let folder = || std::env::current_dir().unwrap_or_default().display().to_string();
+        Some(self.connection().server).filter(|server| !server.is_empty()).unwrap_or_else(folder)
+    }
+
+    /// A suggested command with this run's connection flags, for one that is not given as a [`Fix`].
+    pub fn aimed(&self, snapshot: Snapshot<'_>, command: &str) -> String {
+        self.invocation.aim(snapshot.connection()).command(command)
+    }
+
+    fn unread(&self) -> impl Iterator<Item = &Skipped> {
+        self.source.get().into_iter().flat_map(|(_, unread)| unread)
     }
 
     /// What introduces a command that repeats this one.
@@ -235,7 +275,14 @@ impl Session {
     }
 
     pub(crate) fn aim(&self, fix: &mut Fix) {
-        fix.command = fix.command.as_deref().map(|command| self.invocation.aim(command));
+        fix.command = fix.command.as_deref().map(|command| self.invocation.aim(&self.connection()).command(command));
+        self.aim_prose(&mut fix.summary);
+    }
+
+    pub(crate) fn aim_prose(&self, text: &mut String) {
+        if text.contains("kubectl ") {
+            *text = self.invocation.aim(&self.connection()).prose(text);
+        }
     }
 
     pub(crate) fn report_sarif(&self, diagnosis: &Diagnosis) -> anyhow::Result<()> {

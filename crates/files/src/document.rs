@@ -1,5 +1,6 @@
 //! What reading yields.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -75,4 +76,30 @@ pub struct PassedOver {
     pub reason: String,
     /// Whether it may hold an object that could not be read, so that the input as a whole is incomplete.
     pub unreadable: bool,
+    /// What is known of the objects in it.
+    #[serde(skip)]
+    pub holds: Holds,
+}
+
+impl PassedOver {
+    pub(crate) fn new(file: impl ToString, line: usize, reason: impl ToString, holds: Holds) -> Self {
+        Self { origin: Origin { file: file.to_string(), line }, reason: reason.to_string(), unreadable: false, holds }
+    }
+}
+
+/// What is known of the objects in a file that was passed over.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Holds {
+    /// There are none.
+    #[default]
+    Nothing,
+    /// There are, or will be once it is rendered or decrypted.
+    Objects {
+        /// The kinds that it spells out.
+        kinds: BTreeSet<String>,
+        /// Whether there may be others.
+        is_open: bool,
+    },
+    /// It was set aside unopened. [`crate::mentions_kind`] looks.
+    Unopened,
 }

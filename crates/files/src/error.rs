@@ -12,7 +12,14 @@ pub struct FileError {
     pub reason: String,
 }
 
+pub(crate) const RUN_TOGETHER: &str = "a second object in one document; a `---` line is missing above this object";
+
 impl FileError {
+    /// Whether two objects lack the `---` between them.
+    pub fn is_run_together(&self) -> bool {
+        self.reason == RUN_TOGETHER
+    }
+
     pub(crate) fn whole(file: &str, reason: impl Into<String>) -> Self {
         Self { file: file.to_owned(), line: None, reason: reason.into() }
     }

@@ -7,14 +7,16 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::banner::{self, Section};
-use crate::document::Loaded;
-use crate::error::{Fault, FileError};
+use crate::document::{Holds, Loaded, PassedOver};
+use crate::error::{Fault, FileError, RUN_TOGETHER};
 use crate::limits::MAX_INPUT_BYTES;
 use crate::objects::Objects;
-use crate::{encoding, folder, json, yaml};
+use crate::{encoding, folder, json, unread, yaml};
 
 /// What standard input is called in an [`Origin`](crate::Origin).
 pub const STDIN: &str = "<stdin>";
+
+const LARGEST_STEP: u64 = 64 << 20;
 
 const NO_OBJECTS: &str = "holds no Kubernetes object (a document with apiVersion and kind)";
 
@@ -47,7 +49,7 @@ pub fn read(inputs: &[PathBuf]) -> Result<Loaded, FileError> {
 /// # Errors
 /// If they do not parse. Unlike [`read`], it accepts input that holds no object.
 pub fn parse(file: &str, bytes: &[u8]) -> Result<Loaded, FileError> {
-    Ok(objects_in(file, bytes)?.loaded)
+    Ok(objects_in(Objects::new(file), bytes)?.loaded)
 }
 
 /// Parses YAML that is embedded in a field, as Kubernetes and Argo CD do: the first document counts, and none is null.
@@ -90,28 +92,33 @@ fn is_stdin(path: &Path) -> bool {
 }
 
 fn read_folder(path: &Path, name: &str) -> Result<Loaded, FileError> {
-    let loaded = folder::read(path);
+    let loaded = folder::read(path)?;
     if !loaded.documents.is_empty() {
         return Ok(loaded);
     }
     if let Some(broken) = loaded.passed_over.iter().find(|file| file.unreadable) {
         return Err(Fault::new(broken.origin.line, &broken.reason).in_file(&broken.origin.file));
     }
-    let has_templates = loaded.passed_over.iter().any(|file| file.reason == folder::TEMPLATE);
-    let advice = if has_templates { "; render the chart with `helm template` first" } else { "" };
+    let unread = loaded.passed_over.iter().find(|file| file.holds != Holds::Nothing);
+    let advice = unread.map(|file| format!("; {}: {}", file.origin.file, file.reason)).unwrap_or_default();
     Err(FileError::whole(name, format!("{NO_OBJECTS} in any .yaml, .yml or .json file{advice}")))
 }
 
 fn read_file(path: &Path, name: &str) -> Result<Loaded, FileError> {
     let bytes = read_raw(path)?;
-    let objects = objects_in(name, &bytes).map_err(|mut error| {
-        if encoding::decode(&bytes).is_ok_and(|text| folder::uses_helm_templating(&text)) {
-            error.reason = folder::TEMPLATE.to_owned();
+    if unread::is_encrypted_whole(&bytes) {
+        return Err(FileError::whole(name, unread::ENCRYPTED));
+    }
+    let objects = saved_objects(name, &bytes).map_err(|mut error| {
+        if encoding::decode(&bytes).is_ok_and(|text| unread::uses_helm_templating(&text)) {
+            error.reason = unread::TEMPLATE.to_owned();
         }
         error
     })?;
     if objects.loaded.documents.is_empty() && !objects.saw_list {
-        return Err(FileError::whole(name, if bytes.is_empty() { "is empty" } else { NO_OBJECTS }));
+        let unread = objects.loaded.passed_over.iter().find(|it| it.reason == unread::ENCRYPTED);
+        let reason = if bytes.is_empty() { "is empty" } else { unread.map_or(NO_OBJECTS, |it| &it.reason) };
+        return Err(FileError::whole(name, reason));
     }
     Ok(objects.loaded)
 }
@@ -123,20 +130,37 @@ pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// `known_size` is 0 for a pipe, whose size shows only as it is read.
-fn read_bounded(reader: impl Read, known_size: u64) -> io::Result<Vec<u8>> {
+fn read_bounded(mut reader: impl Read, known_size: u64) -> io::Result<Vec<u8>> {
     let too_large = || io::Error::other(format!("it is larger than the limit of {} GiB", MAX_INPUT_BYTES >> 30));
     if known_size > MAX_INPUT_BYTES {
         return Err(too_large());
     }
-    let mut bytes = Vec::with_capacity(usize::try_from(known_size).unwrap_or_default());
-    let mut reader = reader.take(MAX_INPUT_BYTES + 1);
-    reader.read_to_end(&mut bytes)?;
-    if reader.limit() == 0 { Err(too_large()) } else { Ok(bytes) }
+    let (mut bytes, mut step) = (Vec::new(), known_size.max(1 << 16) + 1);
+    // Left to itself the buffer would double past the limit, and endless input would end in a lack of memory.
+    while bytes.len() as u64 <= MAX_INPUT_BYTES {
+        bytes.try_reserve_exact(usize::try_from(step).unwrap_or(usize::MAX))?;
+        if (reader.by_ref().take(step).read_to_end(&mut bytes)? as u64) < step {
+            return Ok(bytes);
+        }
+        step = step.saturating_mul(2).min(LARGEST_STEP);
+    }
+    Err(too_large())
 }
 
-fn objects_in<'a>(file: &'a str, bytes: &[u8]) -> Result<Objects<'a>, FileError> {
+/// The objects in a file as people save it: some of Argo CD's have no kind, and some cannot be read.
+pub(crate) fn saved_objects<'a>(file: &'a str, bytes: &[u8]) -> Result<Objects<'a>, FileError> {
+    let mut objects = objects_in(Objects::new(file).inferring_kinds(), bytes)?;
+    let Loaded { documents, passed_over } = &mut objects.loaded;
+    for hidden in documents.extract_if(.., |document| unread::is_illegible(document)) {
+        let holds = unread::kinds_in(&format!("kind: {}", hidden.kind));
+        passed_over.push(PassedOver::new(file, hidden.origin.line, unread::ENCRYPTED, holds));
+    }
+    Ok(objects)
+}
+
+fn objects_in<'a>(mut objects: Objects<'a>, bytes: &[u8]) -> Result<Objects<'a>, FileError> {
+    let file = objects.file;
     let text = encoding::decode(bytes).map_err(|fault| fault.in_file(file))?;
-    let mut objects = Objects::new(file);
     for section in banner::sections(&text) {
         add_section(&mut objects, section).map_err(|fault| fault.in_file(file))?;
     }
@@ -162,7 +186,7 @@ fn add_yaml(objects: &mut Objects<'_>, section: Section<'_>) -> Result<(), Fault
     let mut documents = yaml::Documents::new(section);
     while let Some(document) = documents.next_document()? {
         if let Some(line) = document.second_kind {
-            return Err(Fault::new(line, "a second kind in one document; a `---` line is missing above this object"));
+            return Err(Fault::new(line, RUN_TOGETHER));
         }
         let mut item_lines = |index, _: &_| document.item_lines.get(index).copied().unwrap_or(document.line);
         objects.add(&document.json, document.line, &mut item_lines)?;

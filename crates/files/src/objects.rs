@@ -4,12 +4,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::document::{Document, Loaded, Origin, PassedOver};
+use crate::document::{Document, Holds, Loaded, Origin, PassedOver};
 use crate::error::Fault;
 use crate::json;
 use crate::limits::MAX_LIST_DEPTH;
 
-pub(crate) const NOT_AN_OBJECT: &str = "not a Kubernetes object: it has no apiVersion and kind";
+const NOT_AN_OBJECT: &str = "not a Kubernetes object: it has no apiVersion and kind";
+const ARGO_CD: &str = "argoproj.io/v1alpha1";
 const KUSTOMIZE: &str = "kustomize.config.k8s.io/";
 
 /// Gives the line of each item of a list, from its position and its text.
@@ -49,7 +50,8 @@ struct Enclosing<'a> {
 
 /// Gathers the objects of one file.
 pub(crate) struct Objects<'a> {
-    file: &'a str,
+    pub(crate) file: &'a str,
+    infers_kinds: bool,
     pub(crate) loaded: Loaded,
     /// Whether there was a list, which may rightly be empty.
     pub(crate) saw_list: bool,
@@ -57,7 +59,12 @@ pub(crate) struct Objects<'a> {
 
 impl<'a> Objects<'a> {
     pub(crate) fn new(file: &'a str) -> Self {
-        Self { file, loaded: Loaded::default(), saw_list: false }
+        Self { file, infers_kinds: false, loaded: Loaded::default(), saw_list: false }
+    }
+
+    /// Has it take what the argocd CLI prints, which lacks `apiVersion` and `kind`.
+    pub(crate) fn inferring_kinds(self) -> Self {
+        Self { infers_kinds: true, ..self }
     }
 
     /// Adds a top-level document.
@@ -77,7 +84,7 @@ impl<'a> Objects<'a> {
             Some(b'[') => self.add_items(enclosing, value, line, item_lines),
             Some(b'n') => Ok(()),
             _ => {
-                self.pass_over(line);
+                self.pass_over(line, Holds::Nothing);
                 Ok(())
             }
         }
@@ -113,7 +120,10 @@ impl<'a> Objects<'a> {
         let header: Header<'_> = serde_json::from_str(value.get())
             .map_err(|_| Fault::new(line, "apiVersion, kind, metadata, spec or items is given twice"))?;
         let mut missing_fields = String::new();
-        let (api_version, kind) = match (text(header.api_version), text(header.kind), enclosing.item_type) {
+        let is_bare = header.api_version.is_none() && header.kind.is_none() && header.metadata.is_some();
+        let inferred = || header.spec.filter(|_| is_bare && self.infers_kinds).and_then(kind_of_spec);
+        let implied = enclosing.item_type.or_else(|| Some((ARGO_CD, inferred()?)));
+        let (api_version, kind) = match (text(header.api_version), text(header.kind), implied) {
             (Some(api_version), Some(kind), _) => (api_version, kind),
             (None, Some(kind), _) if kind == "List" => ("v1".to_owned(), kind),
             (None, None, Some((api_version, kind))) if header.metadata.is_some() => {
@@ -128,7 +138,8 @@ impl<'a> Objects<'a> {
                 return Err(Fault::new(line, "the object has no apiVersion"));
             }
             _ => {
-                self.pass_over(line);
+                let is_shaped = is_bare && header.spec.is_some();
+                self.pass_over(line, if is_shaped { crate::unread::kinds_in("") } else { Holds::Nothing });
                 return Ok(());
             }
         };
@@ -160,14 +171,24 @@ impl<'a> Objects<'a> {
         Ok(())
     }
 
-    fn pass_over(&mut self, line: usize) {
-        let origin = self.origin(line);
-        self.loaded.passed_over.push(PassedOver { origin, reason: NOT_AN_OBJECT.to_owned(), unreadable: false });
+    fn pass_over(&mut self, line: usize, holds: Holds) {
+        self.loaded.passed_over.push(PassedOver::new(self.file, line, NOT_AN_OBJECT, holds));
     }
 
     fn origin(&self, line: usize) -> Origin {
         Origin { file: self.file.to_owned(), line }
     }
+}
+
+/// Which of Argo CD's kinds has such a spec.
+fn kind_of_spec(spec: &RawValue) -> Option<&'static str> {
+    let fields: std::collections::BTreeMap<String, &RawValue> = serde_json::from_str(spec.get()).ok()?;
+    let signs = [
+        ("Application", ["destination", "project"]),
+        ("ApplicationSet", ["generators", "template"]),
+        ("AppProject", ["destinations", "sourceRepos"]),
+    ];
+    signs.into_iter().find(|(_, keys)| keys.iter().all(|key| fields.contains_key(*key))).map(|(kind, _)| kind)
 }
 
 fn text(value: Option<&RawValue>) -> Option<String> {

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::Scratch;
+
 /// A file being written that only its owner can read. It gets its name on [`commit`](Self::commit),
 /// and leaves nothing behind if it is dropped first.
 #[derive(Debug)]
@@ -13,6 +15,7 @@ pub struct PrivateFile {
     draft: BufWriter<NamedTempFile>,
     path: PathBuf,
     overwrite: bool,
+    _scratch: Scratch,
 }
 
 impl PrivateFile {
@@ -30,14 +33,15 @@ impl PrivateFile {
             Err(error) => return Err(error),
         };
         // tempfile creates it with mode 0600. Its errors name the draft, which would puzzle a user.
-        let draft = tempfile::Builder::new().prefix(".argo-").suffix(".tmp").tempfile_in(folder_of(&path));
-        let draft = draft.map_err(|error| {
+        let draft =
+            Scratch::make(|| tempfile::Builder::new().prefix(".argo-").suffix(".tmp").tempfile_in(folder_of(&path)));
+        let (draft, _scratch) = draft.map_err(|error| {
             io::Error::new(
                 error.kind(),
                 format!("cannot create a file in {}: {}", folder_of(&path).display(), error.kind()),
             )
         })?;
-        Ok(Self { draft: BufWriter::new(draft), path, overwrite })
+        Ok(Self { draft: BufWriter::new(draft), path, overwrite, _scratch })
     }
 
     /// Syncs the contents to disk and gives them their name.

@@ -5,6 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use argo_files::Scratch;
 use tempfile::TempDir;
 use tokio::sync::{Mutex, OnceCell, Semaphore};
 
@@ -15,7 +16,7 @@ use crate::url;
 /// How many git processes run at once.
 const PROCESSES: usize = 8;
 
-/// Why a repository was not read. The text may quote its URL: redact it before showing it.
+/// Why a repository was not read.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum RemoteError {
     /// The URL is not that of a server.
@@ -44,6 +45,7 @@ impl From<io::Error> for RemoteError {
     }
 }
 
+type Folder = (TempDir, Scratch);
 type Fetch = OnceCell<Result<Arc<Commit>, RemoteError>>;
 
 /// The way to every repository.
@@ -58,7 +60,7 @@ pub struct Remotes {
 /// One fetched commit.
 #[derive(Debug)]
 pub struct Commit {
-    folder: TempDir,
+    folder: Folder,
     /// Its files.
     pub tree: Tree,
 }
@@ -101,7 +103,7 @@ impl Remotes {
         Ok(Arc::new(Commit { folder, tree: Tree::parse(&listing) }))
     }
 
-    async fn run(&self, folder: &TempDir, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, GitError> {
+    async fn run(&self, (folder, _): &Folder, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, GitError> {
         let _slot = self.slots.acquire().await;
         let git = self.git.get_or_init(|| Git::new(folder.path(), self.deadline)).await;
         git.run(folder.path(), arguments, input).await
@@ -113,9 +115,9 @@ fn checked(url: &str) -> Result<&str, RemoteError> {
 }
 
 /// A folder that only this user can enter, since a private repository's files land in it.
-fn scratch() -> io::Result<TempDir> {
+fn scratch() -> io::Result<Folder> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("kubectl-argo-").tempdir()
+    Scratch::make(|| builder.prefix("kubectl-argo-").tempdir())
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use argo_model::Redacted;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
@@ -33,9 +34,11 @@ pub enum GitError {
     Io(#[from] io::Error),
     #[error("no answer in {} s (--git-timeout allows longer)", .0.as_secs())]
     TimedOut(Duration),
-    /// What git said, which may quote a URL: redact it before showing it.
-    #[error("{0}")]
-    Failed(String),
+    #[error("the server asks for credentials, and your git has none stored for it")]
+    NoCredentials,
+    /// What git said.
+    #[error("{0}{rest}", rest = if .0.is_partial() { " (`git ls-remote` on it prints all that git says)" } else { "" })]
+    Failed(Redacted),
 }
 
 /// The user's git, with their credentials.
@@ -77,7 +80,7 @@ impl Git {
         };
         let finished = tokio::time::timeout(self.deadline, async { tokio::join!(feed, child.wait_with_output()).1 });
         let output = finished.await.map_err(|_| GitError::TimedOut(self.deadline))??;
-        if output.status.success() { Ok(output.stdout) } else { Err(GitError::Failed(complaint(&output.stderr))) }
+        if output.status.success() { Ok(output.stdout) } else { Err(complaint(&output.stderr)) }
     }
 
     fn command(&self, folder: &Path) -> Command {
@@ -111,12 +114,16 @@ fn first_line(output: Vec<u8>) -> Option<String> {
 }
 
 /// The first lines of git's error, which name the cause. The rest is general advice.
-fn complaint(stderr: &[u8]) -> String {
+fn complaint(stderr: &[u8]) -> GitError {
     let stderr = String::from_utf8_lossy(stderr);
     if ["terminal prompts disabled", "unable to get password"].iter().any(|words| stderr.contains(words)) {
-        return "the server asks for credentials, and your git has none stored for it".to_owned();
+        return GitError::NoCredentials;
     }
     let lines = stderr.lines().map(|line| line.trim().trim_start_matches("fatal: ").trim_end_matches(['.', ':']));
     let causes: Vec<&str> = lines.filter(|line| !line.is_empty() && !line.starts_with("warning: ")).take(2).collect();
-    if causes.is_empty() { "git failed without a message".to_owned() } else { causes.join(": ") }
+    GitError::Failed(if causes.is_empty() {
+        "git failed without a message".into()
+    } else {
+        causes.join(": ").as_str().into()
+    })
 }

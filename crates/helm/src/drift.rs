@@ -4,7 +4,7 @@
 //! exception: Helm keeps one that was added by hand, and nobody can tell from the values that it is there.
 
 use argo_model::quantity::Quantity;
-use argo_model::{ConfigMap, redact};
+use argo_model::redact;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -43,9 +43,6 @@ pub enum Difference {
 
 /// Fields that Helm or `kubectl rollout restart` write over whatever the manifest says.
 const STAMPS: &[&str] = &["app.kubernetes.io/managed-by", "kubectl.kubernetes.io/restartedAt"];
-
-/// Text fields that never hold a secret.
-const HARMLESS: &[&str] = &["cpu", "ephemeral-storage", "image", "imagePullPolicy", "memory", "mountPath", "type"];
 
 /// Compares an object of a manifest with its live namesake.
 pub fn differences(recorded: &Value, live: &Value) -> Vec<Difference> {
@@ -160,16 +157,9 @@ impl Comparison<'_> {
     }
 
     fn shown(&self, value: &Value) -> Option<String> {
-        let field = self.path.last()?;
-        match value {
-            _ if value == "" => Some(value.to_string()),
-            _ if self.kind == "ConfigMap" && (value == "true" || value == "false") => Some(value.to_string()),
-            _ if self.kind == "Secret" || self.is_in("env") || self.is_in("annotations") => None,
-            _ if self.is_in("data") => harmless_setting(field, value),
-            Value::Bool(_) | Value::Number(_) => Some(plain(value)),
-            Value::String(text) if HARMLESS.contains(&field.as_str()) || self.is_in("labels") => Some(text.clone()),
-            _ => None,
-        }
+        let keys: Vec<&str> = self.path.iter().map(String::as_str).filter(|step| !step.starts_with('[')).collect();
+        let shown = redact::field(self.kind, &keys, value).filter(|shown| !shown.is_null())?;
+        Some(if shown == "" || self.is_in("data") { shown.to_string() } else { plain(&shown) })
     }
 
     fn is_in(&self, field: &str) -> bool {
@@ -190,12 +180,6 @@ fn merge_key(list: &str, item: Option<&Value>) -> Option<&'static str> {
         _ => &[],
     };
     candidates.iter().copied().find(|key| item.is_some_and(|item| item.get(key).is_some()))
-}
-
-/// A ConfigMap's value, if the shared view of settings would keep it.
-fn harmless_setting(key: &str, value: &Value) -> Option<String> {
-    let settings = ConfigMap::deserialize(json!({"data": {key: value}})).ok()?;
-    settings.get(key).filter(|text| *text != redact::MASK && text.len() <= 80).map(|text| format!("{text:?}"))
 }
 
 fn is_zero(value: &Value) -> bool {

@@ -7,21 +7,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Meta, kinds, redact, view};
 
-/// The settings whose values rules read. Others, such as `oidc.config` and `dex.config`, can hold credentials.
-const KEPT_PREFIXES: &[&str] = &[
-    "application.",
-    "applicationsetcontroller.",
-    "cluster.inClusterEnabled",
-    "controller.",
-    "installationID",
-    "redis.",
-    "reposerver.",
-    "resource.compareoptions",
-    "server.",
-    "timeout.",
-    "url",
-];
-
 /// A ConfigMap with every key, but with values only for Argo CD's harmless settings.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,12 +29,8 @@ impl ConfigMap {
 
 fn settings_only<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, String>, D::Error> {
     let mut data = view::scalar_map(deserializer)?;
-    for (key, value) in &mut data {
-        // A ConfigMap that a container takes whole, through `envFrom`, has variable names as its keys.
-        let is_setting = KEPT_PREFIXES.iter().any(|prefix| key.starts_with(prefix)) || key.starts_with("ARGOCD_");
-        let is_kept = is_setting && !redact::is_secret_name(key);
-        *value = if is_kept { redact::text(value).into_owned() } else { redact::MASK.to_owned() };
-    }
+    data.iter_mut()
+        .for_each(|(key, value)| *value = redact::setting(key, value).unwrap_or_else(|| redact::MASK.to_owned()));
     Ok(data)
 }
 

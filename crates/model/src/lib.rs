@@ -18,7 +18,6 @@ pub mod tracking;
 pub mod webhook;
 pub mod workload;
 
-mod annotations;
 mod managed_fields;
 mod meta;
 mod reference;

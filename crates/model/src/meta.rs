@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{ManagedFields, ObjectRef, Redacted, View, annotations, view};
+use crate::{ManagedFields, ObjectRef, Redacted, View, redact, view};
 
 /// An object's metadata. A string that is not set is empty.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -38,8 +38,8 @@ pub struct Meta {
     /// The labels.
     #[serde(deserialize_with = "view::scalar_map", skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
-    /// Every annotation's key, but an empty value unless `annotations.rs` lists it as safe.
-    #[serde(deserialize_with = "annotations::without_secrets", skip_serializing_if = "BTreeMap::is_empty")]
+    /// Every annotation's key, but an empty value unless it is listed as safe.
+    #[serde(deserialize_with = "redact::annotations::deserialize", skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     /// What must happen before the object may go.
     #[serde(deserialize_with = "view::compact", skip_serializing_if = "Vec::is_empty")]
@@ -125,7 +125,7 @@ pub struct Condition {
     #[serde(deserialize_with = "view::scalar", skip_serializing_if = "String::is_empty")]
     pub status: String,
     /// One word for the cause.
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(deserialize_with = "redact::deserialize_reason", skip_serializing_if = "String::is_empty")]
     pub reason: String,
     /// The cause in prose.
     pub message: Redacted,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::application::Destination;
-use crate::{Meta, Redacted, kinds, view};
+use crate::{Meta, kinds, redact, view};
 
 /// An AppProject, without its roles and their tokens.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,7 +22,8 @@ view!(AppProject, "project", kinds::APP_PROJECT);
 #[serde(default, rename_all = "camelCase")]
 pub struct ProjectSpec {
     /// Repositories that its Applications may read.
-    pub source_repos: Vec<Redacted>,
+    #[serde(deserialize_with = "redact::deserialize_urls")]
+    pub source_repos: Vec<String>,
     /// Namespaces, besides Argo CD's own, that its Applications may live in.
     pub source_namespaces: Vec<String>,
     /// Where its Applications may deploy.

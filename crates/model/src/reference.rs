@@ -57,6 +57,12 @@ impl ObjectRef {
         if self.namespace.is_empty() { target } else { format!("{target} -n {}", shell_quote(&self.namespace)) }
     }
 
+    /// The command that prints the messages in its status, in the current cluster or through another context.
+    pub fn messages_command(&self, context: Option<&str>) -> String {
+        let context = context.map(|context| format!(" --context {}", shell_quote(context))).unwrap_or_default();
+        format!("kubectl get {} -o 'jsonpath={{.status..message}}'{context}", self.kubectl_arguments())
+    }
+
     /// All but the group, which takes a search to find and almost never decides.
     fn names(&self) -> (&str, &str, &str) {
         (&self.kind, &self.namespace, &self.name)

@@ -63,6 +63,11 @@ pub fn duration(span: SignedDuration) -> String {
     }
 }
 
+/// Whether a word is one keystroke from another, whatever its case.
+pub fn is_slip_for(written: &str, right: &str) -> bool {
+    strsim::osa_distance(&written.to_lowercase(), &right.to_lowercase()) == 1
+}
+
 /// Up to three candidates that `wanted` may be a slip for, nearest first.
 pub fn near_matches<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let wanted = wanted.to_lowercase();

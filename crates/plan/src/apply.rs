@@ -50,6 +50,8 @@ impl Status {
 pub trait Observer {
     /// The journal exists, and the first change is about to be made.
     fn journal_started(&self, path: &Path);
+    /// Whether the user wants the plan to stop.
+    fn is_interrupted(&self) -> bool;
     /// A step is about to run.
     fn step_started(&self, step: &Step);
     /// It has run.
@@ -91,18 +93,18 @@ impl<'a> Applier<'a> {
         access::first_denial(self.source, steps).await
     }
 
-    /// Runs steps in order, and says what became of each. After one fails, only those marked `always` run.
+    /// Runs steps in order, and says what became of each. After a failure or an interruption, only those marked `always` run.
     pub async fn run(&mut self, plan: &Assessed) -> Vec<Status> {
         let (mut statuses, mut is_stopped) = (Vec::new(), false);
         for step in &plan.steps {
-            if is_stopped && !step.always {
+            if (is_stopped || self.observer.is_interrupted()) && !step.always {
                 statuses.push(Status::Planned);
                 continue;
             }
             self.observer.step_started(step);
             let status = self.run_step(step).await;
             let status =
-                status.unwrap_or_else(|error| Status::Failed(redact::text(&format!("{error:#}")).into_owned()));
+                status.unwrap_or_else(|error| Status::Failed(redact::urls(&format!("{error:#}")).into_owned()));
             self.observer.step_finished(step, &status);
             is_stopped |= status.problem().is_some() && !step.independent;
             statuses.push(status);
@@ -127,7 +129,7 @@ impl<'a> Applier<'a> {
             attempt += 1;
             let live = read(self.source, &step.target).await?;
             if let Some(write) = unanswered.as_ref().filter(|write| write.has_landed(step, live.as_ref())) {
-                self.landed(step, Some(write.id), None)?;
+                self.landed(step, write.id, None)?;
                 return Ok(Status::Applied);
             }
             let original = match &step.action {
@@ -140,15 +142,16 @@ impl<'a> Applier<'a> {
                 Prepared::Stale(reason) => return Ok(Status::Stale(reason)),
                 Prepared::Unneeded => {
                     let uid = live.filter(|_| is_create).map(|live| uid_of(&live).to_owned());
-                    self.landed(step, unanswered.as_ref().map(|write| write.id), uid)?;
+                    self.landed(step, unanswered.as_ref().and_then(|write| write.id), uid)?;
                     return Ok(if unanswered.is_some() { Status::Applied } else { Status::Unneeded });
                 }
             };
             if let Some(write) = unanswered.take_if(|_| attempt > ATTEMPTS) {
                 return Err(write.error.into());
             }
-            self.identify_cluster(&client, &step.target).await?;
-            let id = self.begin(step, reverse)?;
+            let journaled = self.identify_cluster(&client, &step.target).await.and_then(|()| self.begin(step, reverse));
+            // A full disk must not keep anything from being put back.
+            let id = if step.always { journaled.ok() } else { Some(journaled?) };
             let is_patch = matches!(write.verb, Verb::JsonPatch(_));
             // Those of earlier reads are only notices of deprecated kinds.
             client.take_warnings();
@@ -156,7 +159,7 @@ impl<'a> Applier<'a> {
             self.warnings.extend(client.take_warnings());
             let error = match written {
                 Ok(object) => {
-                    self.landed(step, Some(id), is_create.then(|| uid_of(&object).to_owned()))?;
+                    self.landed(step, id, is_create.then(|| uid_of(&object).to_owned()))?;
                     return Ok(Status::Applied);
                 }
                 Err(error) => error,
@@ -168,7 +171,7 @@ impl<'a> Applier<'a> {
                 tokio::time::sleep(POLL_INTERVAL * attempt).await;
                 continue;
             }
-            self.open_journal()?.record(&Record::End { id, applied: false, uid: None, replaces: None })?;
+            self.end(step, id, false, None)?;
             // A failed `test` is a bare 422, so reading again is the only way to tell it from a real refusal.
             let is_race = match error {
                 ApiError::Conflict { .. } => true,
@@ -186,8 +189,13 @@ impl<'a> Applier<'a> {
     /// Records that a step's work is done: by the write `id`, if any, and with the UID of what it created, if anything.
     fn landed(&mut self, step: &Step, id: Option<usize>, uid: Option<String>) -> anyhow::Result<()> {
         self.created.extend(uid.clone().map(|uid| (step.target.place(), uid)));
-        let replaces = step.replaces.clone();
-        id.map_or(Ok(()), |id| self.open_journal()?.record(&Record::End { id, applied: true, uid, replaces }))
+        self.end(step, id, true, uid)
+    }
+
+    fn end(&mut self, step: &Step, id: Option<usize>, applied: bool, uid: Option<String>) -> anyhow::Result<()> {
+        let (Some(id), replaces) = (id, step.replaces.clone().filter(|_| applied)) else { return Ok(()) };
+        let recorded = self.open_journal()?.record(&Record::End { id, applied, uid, replaces });
+        if step.always { Ok(()) } else { recorded }
     }
 
     async fn wait(&self, target: &Target, until: &Until) -> anyhow::Result<Status> {
@@ -209,7 +217,9 @@ impl<'a> Applier<'a> {
                     }
                 },
             };
-            if started.elapsed() >= self.patience {
+            if self.observer.is_interrupted() {
+                return Ok(Status::Unmet(format!("interrupted while waiting for {name}")));
+            } else if started.elapsed() >= self.patience {
                 return Ok(Status::Unmet(format!("gave up on {name} after {}s: {lacking}", self.patience.as_secs())));
             }
             tokio::time::sleep(POLL_INTERVAL).await;

@@ -56,6 +56,10 @@ impl Plan {
         self.notes.extend(
             (!synced.is_empty()).then(|| format!("Auto-sync then deploys what is in Git for {}.", list(synced, 5))),
         );
+        let depends_on_version = effects.iter().any(|it| matches!(it.outcome, Outcome::Pruned | Outcome::Recreated));
+        if depends_on_version && argocd::installs(snapshot)?.iter().all(|install| install.release().0.is_none()) {
+            self.note("Argo CD's version could not be read, so the one that deletes more is assumed.");
+        }
         self.precautions = ways_to_keep_volumes(&effects);
         name_project_users(snapshot, &mut self)?;
         Ok(Assessed(self))

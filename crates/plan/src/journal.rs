@@ -159,7 +159,7 @@ impl Journal {
 /// Reads a journal back.
 pub(crate) fn read(path: &Path) -> anyhow::Result<(Header, Vec<Record>)> {
     let name = path.display();
-    let bytes = fs::read(path).with_context(|| format!("cannot read the journal {name}"))?;
+    let bytes = argo_files::read_raw(path).context("cannot read the journal")?;
     let text = String::from_utf8_lossy(&bytes);
     let (first, rest) = text.trim_start_matches('\u{feff}').split_once('\n').unwrap_or((&text, ""));
     let version: Value = serde_json::from_str(first).unwrap_or_default();
@@ -188,7 +188,7 @@ pub(crate) fn successors() -> HashMap<String, String> {
 
 /// Reads the saved copies that belong to a journal.
 pub(crate) fn read_saved(path: &Path) -> anyhow::Result<Vec<Saved>> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read the saved copies in {}", path.display()))?;
+    let bytes = argo_files::read_raw(path).context("cannot read the saved copies")?;
     lines(path, &String::from_utf8_lossy(&bytes), 1)
 }
 
@@ -208,7 +208,12 @@ fn lines<T: serde::de::DeserializeOwned>(path: &Path, text: &str, first_number: 
 fn append(file: &mut File, path: &Path, record: &impl Serialize) -> anyhow::Result<()> {
     let mut line = serde_json::to_vec(record)?;
     line.push(b'\n');
-    file.write_all(&line).and_then(|()| file.sync_data()).with_context(|| format!("cannot write to {}", path.display()))
+    let length = file.metadata().map(|it| it.len());
+    let written = file.write_all(&line).and_then(|()| file.sync_data());
+    // Half a line would spoil whatever is appended once there is room again.
+    written
+        .inspect_err(|_| drop(length.and_then(|length| file.set_len(length))))
+        .with_context(|| format!("cannot write to {}", path.display()))
 }
 
 fn create_private(path: &Path) -> anyhow::Result<File> {

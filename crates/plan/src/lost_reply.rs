@@ -19,7 +19,7 @@ const INITIATOR: &str = "/operation/initiatedBy/username";
 /// A write that may or may not have happened.
 pub(crate) struct Unanswered {
     /// Its id in the journal.
-    pub(crate) id: usize,
+    pub(crate) id: Option<usize>,
     /// The object before the first such write of the step.
     pub(crate) before: Option<Value>,
     pub(crate) error: ApiError,

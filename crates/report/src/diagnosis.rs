@@ -91,9 +91,21 @@ impl Diagnosis {
         self.findings.iter_mut().map(|finding| &mut finding.fixes).chain(steps).flatten()
     }
 
-    /// Makes it fit to show: sorted, free of repeats, placed in its files, and redacted once more as a safety net.
+    /// Every other text that may hold a command.
+    pub fn prose_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let blocks = self.sections.iter_mut().flat_map(|section| &mut section.blocks);
+        let in_blocks = blocks.flat_map(|block| match block {
+            Block::Paragraph(text) => vec![text],
+            Block::Rows(rows) => rows.iter_mut().map(|(_, text)| text).collect(),
+            Block::Table { rows, .. } => rows.iter_mut().flatten().collect(),
+            Block::Bullets(_) | Block::Figure(_) | Block::Steps(_) => Vec::new(),
+        });
+        in_blocks.chain([&mut self.all_clear])
+    }
+
+    /// Makes it fit to show: sorted, free of repeats, placed in its files, and with a way to what was withheld.
     pub fn finish(&mut self, snapshot: Option<Snapshot<'_>>) {
-        let redact = |text: &mut String| *text = redact::text(text).into_owned();
+        let redact = |text: &mut String| *text = redact::urls(text).into_owned();
         self.findings.sort_by_key(|finding| Reverse(finding.severity));
         for finding in &mut self.findings {
             let mut seen = HashSet::from([finding.object.clone()]);
@@ -104,6 +116,7 @@ impl Diagnosis {
             }
             let figure = finding.figure.iter_mut().map(|line| &mut line.text);
             finding.evidence.iter_mut().chain([&mut finding.summary]).chain(figure).for_each(redact);
+            finding.point_to_the_rest();
         }
         let mut seen = HashSet::new();
         self.skipped.retain(|skipped| seen.insert(skipped.clone()));

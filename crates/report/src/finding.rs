@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use argo_model::ObjectRef;
+use argo_model::{ObjectRef, kinds, redact};
 use argo_snapshot::Placement;
 use serde::Serialize;
 
@@ -91,6 +91,8 @@ pub struct Finding {
     pub placement: Option<Placement>,
     /// The code and object of the finding that this one follows from. The text report leaves it to that one's figure.
     pub cause: Option<(&'static str, ObjectRef)>,
+    /// The command that prints the messages which it quotes, unless those are in an Application's or its object's status.
+    pub quotes: Option<String>,
 }
 
 impl Finding {
@@ -108,6 +110,7 @@ impl Finding {
             fixes: Vec::new(),
             placement: None,
             cause: None,
+            quotes: None,
         }
     }
 
@@ -146,6 +149,25 @@ impl Finding {
     pub fn facts(mut self, facts: impl IntoIterator<Item = String>) -> Self {
         self.evidence.extend(facts);
         self
+    }
+
+    /// Says which command prints the message that it quotes.
+    #[must_use]
+    pub fn quoting(self, command: impl Into<Option<String>>) -> Self {
+        Self { quotes: command.into(), ..self }
+    }
+
+    /// Adds, as the last fix, the command that prints what was withheld of a message.
+    pub(crate) fn point_to_the_rest(&mut self) {
+        if self.evidence.iter().chain([&self.summary]).any(|text| text.contains(redact::MASK)) {
+            let is_argo_cds =
+                |object: &&ObjectRef| object.is(&kinds::APPLICATION) || object.is(&kinds::APPLICATION_SET);
+            let holder = [&self.object].into_iter().chain(&self.related).find(is_argo_cds).unwrap_or(&self.object);
+            let command = self.quotes.take().unwrap_or_else(|| holder.messages_command(None));
+            self.fixes.push(
+                Fix::new("If you need what is redacted, which may hold a secret, this prints it:").command(command),
+            );
+        }
     }
 
     /// Adds lines to the drawing.

@@ -91,14 +91,14 @@ fn section(page: &mut Page, section: &Section) {
     }
     for block in &section.blocks {
         match block {
-            Block::Paragraph(prose) => page.paragraph(indent, Tone::Plain, &redact::text(prose)),
+            Block::Paragraph(prose) => page.paragraph(indent, Tone::Plain, &redact::urls(prose)),
             Block::Bullets(items) => {
-                items.iter().for_each(|item| page.item(indent, (Tone::Faint, "- "), Tone::Plain, &redact::text(item)));
+                items.iter().for_each(|item| page.item(indent, (Tone::Faint, "- "), Tone::Plain, &redact::urls(item)));
             }
             Block::Rows(rows) => {
                 let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0) + 2;
                 for (label, value) in rows {
-                    page.item(indent, (Tone::Faint, &format!("{label:width$}")), Tone::Plain, &redact::text(value));
+                    page.item(indent, (Tone::Faint, &format!("{label:width$}")), Tone::Plain, &redact::urls(value));
                 }
             }
             Block::Table { header, rows } => page.table(indent, header, rows),

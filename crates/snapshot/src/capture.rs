@@ -28,6 +28,9 @@ pub struct Capture {
     /// The arguments that said what to look at.
     #[serde(default)]
     pub arguments: Vec<String>,
+    /// The files that may hold a subject and were not judged, each with the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<(String, String)>,
     taken_at: Timestamp,
     mode: Mode,
     connection: Connection,
@@ -40,7 +43,13 @@ pub struct Capture {
 
 impl Capture {
     /// Saves what a store has collected, readable by the user alone.
-    pub fn write(store: &Store, plugin: &str, arguments: &[String], path: &Path) -> anyhow::Result<()> {
+    pub fn write(
+        store: &Store,
+        plugin: &str,
+        arguments: &[String],
+        unread: Vec<(String, String)>,
+        path: &Path,
+    ) -> anyhow::Result<()> {
         let (mut answers, mut gaps) = (store.conclusions.borrow().clone(), BTreeMap::new());
         for (key, answer) in &store.answers {
             match answer {
@@ -60,6 +69,7 @@ impl Capture {
             kind: KIND.into(),
             plugin: plugin.into(),
             arguments: arguments.into(),
+            unread,
             taken_at: store.now,
             mode: store.mode,
             connection,
@@ -157,7 +167,7 @@ mod tests {
         let documents = argo_files::parse("apps", json!(apps).to_string().as_bytes()).unwrap().documents;
         let (listed, store) = survey(&Source::new(None, Some(Manifests::new(documents, "argocd"))));
         let folder = tempfile::tempdir().unwrap();
-        Capture::write(&store, "argo-test", &[], &folder.path().join("capture")).unwrap();
+        Capture::write(&store, "argo-test", &[], Vec::new(), &folder.path().join("capture")).unwrap();
         (listed, std::fs::read(folder.path().join("capture")).unwrap())
     }
 

@@ -48,7 +48,7 @@ impl Gap {
     }
 
     pub(crate) fn new(cause: Cause, reason: impl fmt::Display) -> Self {
-        Self { cause, reason: redact::text(&reason.to_string()).into_owned() }
+        Self { cause, reason: redact::urls(&reason.to_string()).into_owned() }
     }
 
     pub(crate) fn pending() -> Self {

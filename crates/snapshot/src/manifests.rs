@@ -19,12 +19,14 @@ pub struct Placement {
     pub namespace_defaulted: bool,
 }
 
-/// The objects given with `-f`. Of two with one name the last wins, as with `kubectl apply`.
+/// The objects given with `-f`. Of two with one name the last is judged, as `kubectl apply` would leave it.
 #[derive(Default)]
 pub struct Manifests {
     objects: BTreeMap<ObjectRef, Manifest>,
     /// Every kind that occurs, by group and name.
     kinds: BTreeMap<(String, String), Kind>,
+    /// Where each manifest stands that a later and different one of its name hides.
+    hidden: Vec<(ObjectRef, Origin)>,
 }
 
 struct Manifest {
@@ -52,9 +54,18 @@ impl Manifests {
             }
             manifests.kinds.entry(key).or_insert_with(|| kind_of(&object, namespaced));
             let placement = Placement { origin: document.origin, namespace_defaulted };
+            let parsed = |json: &str| serde_json::from_str::<Value>(json).ok();
+            if let Some(earlier) = manifests.objects.get(&object).filter(|it| parsed(&it.json) != parsed(&json)) {
+                manifests.hidden.push((object.clone(), earlier.placement.origin.clone()));
+            }
             manifests.objects.insert(object, Manifest { placement, json });
         }
         manifests
+    }
+
+    /// Each manifest that is not judged, with its place and that of the namesake which hides it.
+    pub fn hidden(&self) -> impl Iterator<Item = (&ObjectRef, &Origin, &Origin)> {
+        self.hidden.iter().filter_map(|(object, at)| Some((object, at, &self.objects.get(object)?.placement.origin)))
     }
 
     /// Every object with its JSON, secrets and all: for a [`crate::Query`] to reduce, never to return.

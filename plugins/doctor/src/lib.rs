@@ -17,7 +17,8 @@ mod upgrade;
 mod views;
 
 use argo_cli::{Exit, Plugin, Session};
-use argo_report::Diagnosis;
+use argo_model::{Kind, kinds};
+use argo_report::{Diagnosis, Severity};
 use argo_snapshot::{Read, Snapshot};
 
 use crate::exam::Exam;
@@ -45,23 +46,31 @@ impl Plugin for Doctor {
         ("Save the evidence, without secrets, to pass on", "--capture doctor.json"),
     ];
     const CODES: &'static str = include_str!("../../../docs/codes/doctor.md");
+    const SUBJECTS: &'static [Kind] = &[kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::CONFIG_MAP];
 
     async fn run(self, session: &Session) -> anyhow::Result<Exit> {
-        session.diagnose(|snapshot| Ok(self.examine(snapshot)?)).await
+        session.diagnose(|snapshot| Ok(self.examine(snapshot, session)?)).await
     }
 }
 
 impl Doctor {
-    fn examine(&self, snapshot: Snapshot<'_>) -> Read<Diagnosis> {
+    fn examine(&self, snapshot: Snapshot<'_>, session: &Session) -> Read<Diagnosis> {
         let (namespace, exam) = (argocd::require_namespace(snapshot), Exam::open(snapshot));
         let exam = namespace.and(exam)?;
+        self.to.iter().try_for_each(|target| upgrade::require_newer(&exam, target))?;
         let found = rules::run(&exam, self.upgrade);
         let mut diagnosis = Diagnosis::new(self.all_clear(&exam, found.gaps.is_empty()));
         diagnosis.findings = story::tell(&found.faults);
         found.gaps.iter().for_each(|(check, gap)| diagnosis.skip(check, gap));
+        if let (Ok(apps), true) = (exam.apps(), diagnosis.worst() < Some(Severity::Warning)) {
+            diagnosis.attempt("whether the controller is at work", exam.installs.require_at_work(snapshot, apps));
+            diagnosis.all_clear += &argocd::age_of_view(snapshot, apps);
+        }
         diagnosis.sections.push(summary::section(&exam));
         if self.upgrade {
-            diagnosis.sections.extend(upgrade::sections(&exam, self.to.as_ref(), diagnosis.worst()));
+            diagnosis.sections.extend(upgrade::sections(&exam, self.to.as_ref(), diagnosis.worst(), |command| {
+                session.aimed(snapshot, command)
+            }));
         }
         Ok(diagnosis)
     }

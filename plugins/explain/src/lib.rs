@@ -19,6 +19,7 @@ mod tree;
 
 use argo_cache::EvidenceFlags;
 use argo_cli::{Analysis, ChangeFlags, Exit, Plugin, Session, Stage};
+use argo_model::{Kind, kinds};
 
 use crate::case::Question;
 
@@ -54,6 +55,7 @@ impl Plugin for Explain {
         ("Use the argocd CLI's login when Redis is out of reach", "shop --evidence server"),
     ];
     const CODES: &'static str = include_str!("../../../docs/codes/explain.md");
+    const SUBJECTS: &'static [Kind] = &[kinds::APPLICATION];
 
     async fn run(self, session: &Session) -> anyhow::Result<Exit> {
         session.reach_cache(self.evidence.clone());

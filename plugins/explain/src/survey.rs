@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use argo_model::application::{HealthStatus, SyncStatus};
 use argo_model::text::{count, duration, list};
 use argo_model::{Application, KindView, kinds};
-use argo_report::{Block, Diagnosis, Section};
+use argo_report::{Block, Diagnosis, Section, Severity};
 use argo_snapshot::{Gap, Read, Snapshot};
 use argocd::{Installs, find_app, installs_near};
 use serde_json::json;
@@ -73,7 +73,8 @@ pub(crate) fn examine<'a>(
     subjects: &'a Subjects<'a>,
     mut visit: impl FnMut(&Case<'a>, &[Cause]),
 ) -> Diagnosis {
-    let mut diagnosis = Diagnosis::new(all_clear(snapshot, &subjects.apps));
+    let mut diagnosis =
+        Diagnosis::new(all_clear(snapshot, &subjects.apps) + &argocd::age_of_view(snapshot, &subjects.apps));
     subjects.unseen.iter().for_each(|gap| diagnosis.skip("the other Applications", gap));
     let is_single = question.app.is_some() && subjects.apps.len() == 1;
     let (mut groups, mut routes) = (Groups::default(), BTreeMap::<Route, usize>::new());
@@ -95,6 +96,10 @@ pub(crate) fn examine<'a>(
         }
     }
     diagnosis.findings.extend(groups.into_findings());
+    if diagnosis.worst() < Some(Severity::Warning) {
+        diagnosis
+            .attempt("whether the statuses are current", subjects.installs.require_at_work(snapshot, &subjects.apps));
+    }
     shorten_repeats(&mut diagnosis.findings);
     diagnosis.sections.extend(footer(snapshot, &subjects.apps, &routes, diagnosis.findings.is_empty()));
     diagnosis

@@ -63,6 +63,20 @@ pub(crate) fn analyse(snapshot: Snapshot<'_>, question: &Question) -> anyhow::Re
     for (_, check, gap) in problems.skipped.iter().filter(|(host, ..)| is_asked_host(host)) {
         diagnosis.skip(check, gap);
     }
+    for Edge { identity, routes } in &edges {
+        for route in routes
+            .iter()
+            .filter(|route| is_asked_host(&route.matcher.host) || matches!(route.matcher.host, Host::Regex(_)))
+        {
+            if route.matcher.unreadable_pattern(identity.product.has_pcre()).is_some()
+                && is_selected(snapshot.hints(), route.source)
+            {
+                let reason =
+                    format!("its pattern cannot be evaluated here, and {} may refuse it too", identity.product);
+                diagnosis.skip(format!("{} of {}", route.matcher, route.source), &Gap::failed(reason));
+            }
+        }
+    }
     let mut found = problems.found;
     found.retain(|problem| question.host().is_none_or(|host| problem.concerns(host, question.path())));
 

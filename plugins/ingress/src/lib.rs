@@ -21,9 +21,11 @@ mod trace;
 mod views;
 
 use argo_cli::{Exit, Plugin, Session};
+use argo_model::{Kind, kinds};
 
 use crate::analysis::Question;
 use crate::request::Request;
+use crate::views::{gateway, traefik};
 
 /// The flags of `kubectl argo-ingress`.
 #[derive(clap::Args)]
@@ -48,6 +50,15 @@ impl Plugin for Ingress {
         ("Report to code scanning", "-f manifests/ -o sarif"),
     ];
     const CODES: &'static str = include_str!("../../../docs/codes/ingress.md");
+    const SUBJECTS: &'static [Kind] = &[
+        kinds::INGRESS,
+        Kind::namespaced(gateway::GROUP, "v1", "HTTPRoute", "httproutes"),
+        Kind::namespaced(gateway::GROUP, "v1", "GRPCRoute", "grpcroutes"),
+        Kind::namespaced(gateway::GROUP, "v1alpha2", "TLSRoute", "tlsroutes"),
+        Kind::namespaced(traefik::GROUPS[0], "v1alpha1", "IngressRoute", "ingressroutes"),
+        Kind::namespaced(traefik::GROUPS[0], "v1alpha1", "IngressRouteTCP", "ingressroutetcps"),
+        Kind::namespaced("route.openshift.io", "v1", "Route", "routes"),
+    ];
 
     async fn run(self, session: &Session) -> anyhow::Result<Exit> {
         // Parsed here and not by clap, whose error would repeat a password in the URL.

@@ -41,6 +41,9 @@ pub(crate) fn analyse(
     for (path, reason) in &files.unread {
         analysis.diagnosis.skip(path.display().to_string(), &Gap::failed(format_args!("it cannot be read: {reason}")));
     }
+    for (path, reason) in &files.aside {
+        analysis.diagnosis.skip(path.display().to_string(), &Gap::unavailable(reason));
+    }
     check_new_revision(repos, change, &files.read, &mut analysis);
     if analysis.plan.refusals.is_empty() {
         check_commit(repos, change, &files.read, &mut analysis)?;
@@ -159,7 +162,8 @@ fn followers(file: &EditedFile) -> Option<Finding> {
 fn not_changed(file: &EditedFile, change: &Change) -> Option<Finding> {
     let mut lines: BTreeMap<Reason, Vec<usize>> = BTreeMap::new();
     file.edit.left.iter().for_each(|mention| lines.entry(mention.reason).or_default().push(mention.line));
-    let is_out_of_reach = |reason| matches!(reason, Reason::NotAnApplication | Reason::NotAManifest);
+    let is_out_of_reach =
+        |reason| matches!(reason, Reason::NotAnApplication | Reason::NotAManifest | Reason::Hidden | Reason::Ignored);
     let needs_attention = file.edit.left.iter().any(|mention| {
         mention.reason.needs_attention()
             || (is_out_of_reach(mention.reason) && file.revision_lines.binary_search(&mention.line).is_ok())

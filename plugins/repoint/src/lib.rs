@@ -19,6 +19,7 @@ use std::cell::RefCell;
 
 use anyhow::{Context, bail, ensure};
 use argo_cli::{ChangeFlags, Exit, Plugin, Reading, Session, Stage};
+use argo_model::{Kind, kinds};
 use argo_snapshot::Snapshot;
 
 use crate::inputs::Repos;
@@ -67,6 +68,7 @@ impl Plugin for Repoint {
         ("Move one tree from its root", "root --from release-2 --to main"),
     ];
     const CODES: &'static str = include_str!("../../../docs/codes/repoint.md");
+    const SUBJECTS: &'static [Kind] = &[kinds::APPLICATION, kinds::APPLICATION_SET];
 
     async fn run(self, session: &Session) -> anyhow::Result<Exit> {
         let filter = &Filter {
@@ -79,6 +81,12 @@ impl Plugin for Repoint {
         let Some((from, to)) = self.from.clone().zip(self.to.clone()).filter(|_| self.change.undo.is_none()) else {
             return self.audit(session, filter).await;
         };
+        let is_url =
+            |text: &str| text.contains("://") || text.split_once(':').is_some_and(|(user, _)| user.contains('@'));
+        ensure!(
+            !is_url(&from) && !is_url(&to),
+            "--from and --to take a branch, a tag or a commit, not a URL; --repo narrows a move to one repository"
+        );
         ensure!(from != to, "--from and --to are the same revision, so there is nothing to move");
         let change = &Change { from, to, include_values: self.include_values };
         if self.edits_files(session)? {

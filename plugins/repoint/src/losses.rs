@@ -55,7 +55,7 @@ pub(crate) fn findings(effects: &[Effect], change: &Change) -> Vec<Finding> {
 fn finding(way: Way, agent: &ObjectRef, effects: &[&Effect], change: &Change) -> Finding {
     let own: Vec<&str> = effects.iter().filter(|it| Way::of(it).is_some()).map(|it| it.object.name.as_str()).collect();
     let (new, resources) = (quoted(&change.to), count(own.len(), "resource"));
-    let merge = format!("Merge the missing manifests into {new} first.");
+    let merge = format!("If they are to stay, have {new} declare them first.");
     let (code, summary, advice) = match way {
         Way::Dropped => (
             WOULD_DELETE_APP,

@@ -8,18 +8,6 @@ use argo_snapshot::{Fetch, Gap, Query, Read};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The fields whose values are safe to show, under `spec` or under one of its sources.
-const SHOWN: &[&str] = &[
-    ".project",
-    ".repoURL",
-    ".path",
-    ".chart",
-    ".targetRevision",
-    ".helm.releaseName",
-    ".destination.server",
-    ".destination.name",
-    ".destination.namespace",
-];
 /// Blocks that mean something even when they are empty.
 const SWITCHES: &[&str] = &[".automated", ".plugin"];
 
@@ -94,11 +82,10 @@ fn is_unset(value: &Value) -> bool {
 }
 
 fn shown(path: &str, value: &Value) -> String {
-    let is_shown = SHOWN.iter().any(|field| path.ends_with(field)) && !path.contains(".generators");
-    match value {
-        Value::Null => "not set".to_owned(),
-        Value::String(text) if is_shown => format!("\"{}\"", redact::url(text)),
-        Value::Bool(flag) if path.contains(".syncPolicy.") => flag.to_string(),
+    let keys: Vec<&str> = path.split('.').filter_map(|step| step.split('[').next()).collect();
+    match redact::field("", &keys, value) {
+        Some(Value::Null) => "not set".to_owned(),
+        Some(shown) if !shown.is_object() => shown.to_string(),
         _ => "set".to_owned(),
     }
 }

@@ -11,6 +11,7 @@ mod scene;
 mod selection;
 
 use argo_cli::{Analysis, ChangeFlags, Exit, Plugin, Session, Stage};
+use argo_model::{Kind, kinds};
 use argo_snapshot::Snapshot;
 
 use crate::remedy::{Handover, Job};
@@ -53,6 +54,7 @@ impl Plugin for Strays {
         ("Check manifests against the live settings before merging them", "-f apps/ --with-cluster"),
     ];
     const CODES: &'static str = include_str!("../../../docs/codes/strays.md");
+    const SUBJECTS: &'static [Kind] = &[kinds::APPLICATION, kinds::APPLICATION_SET, kinds::APP_PROJECT];
 
     async fn run(self, session: &Session) -> anyhow::Result<Exit> {
         let question = Question { name: self.app.as_deref(), kind: self.kind };

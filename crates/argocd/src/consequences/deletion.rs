@@ -8,6 +8,7 @@ use argo_model::{AppProject, Application, Kind, Meta, decode, kinds, names, view
 use argo_snapshot::{Gap, Read, ReadExt, Scope};
 use serde::{Deserialize, Serialize};
 
+use super::effect::UNCHECKED;
 use super::ending::Question;
 use super::world::{Found, Live, Place, Site, Trail, World};
 use super::{Effect, Outcome, lost};
@@ -164,7 +165,7 @@ impl Descent<'_, '_> {
         let is_new =
             self.world.written.contains_key(&live.place) && live.meta.as_ref().is_ok_and(|it| it.uid.is_empty());
         if !is_going && !is_new && !is_trivial(live) {
-            let remark = if live.meta.is_err() && remark.is_empty() { "not checked" } else { remark };
+            let remark = if live.meta.is_err() && remark.is_empty() { UNCHECKED } else { remark };
             self.effects.push(trail.effect(&live.place, outcome, remark));
         }
         self.follow(live, &trail.expected(trail.is_expected || is_going));

@@ -6,6 +6,9 @@ use argo_model::text::{count, list};
 use argo_model::{ObjectRef, kinds};
 use serde::{Deserialize, Serialize};
 
+/// The remark on an object that could not be read, and so may not exist.
+pub(super) const UNCHECKED: &str = "not checked";
+
 /// What becomes of an object.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -96,6 +99,8 @@ impl fmt::Display for Effect {
             Outcome::Recreated => write!(f, "{object} is deleted and created anew{}", by("by")),
             Outcome::RunAgain => write!(f, "the hook {object} is run again{}", by("by")),
             Outcome::Dropped => write!(f, "{object} is deleted{}, which no longer generates it", by("by")),
+            // The remark then says how it comes about.
+            Outcome::Deleted if !["", UNCHECKED].contains(&self.remark.as_str()) => write!(f, "{object} is deleted"),
             Outcome::Deleted => write!(f, "{object} is deleted{}", by("with")),
             Outcome::Overwritten => write!(f, "{object} is synced over a person's decision"),
             Outcome::Shared => write!(f, "{object} shares its resources{}", by("with")),

@@ -9,6 +9,7 @@ use argo_snapshot::{Read, ReadExt, Scope};
 use serde_json::Value;
 
 use super::application::App;
+use super::effect::UNCHECKED;
 use super::sync::Operation;
 use super::world::{Place, Trail, World, view_of};
 use super::{Effect, Outcome, data_first};
@@ -152,7 +153,7 @@ impl World<'_> {
                 self.effects.push(below.effect(
                     &live.place,
                     Outcome::Orphaned,
-                    if live.meta.is_err() { "not checked" } else { "" },
+                    if live.meta.is_err() { UNCHECKED } else { "" },
                 ));
             }
         }

@@ -8,6 +8,7 @@
 
 mod application;
 mod assumed;
+mod collateral;
 mod deletion;
 mod effect;
 mod ending;
@@ -25,6 +26,7 @@ use argo_snapshot::{Read, Snapshot};
 use serde_json::Value;
 
 pub use self::effect::{Effect, Outcome, data_first, lost};
+pub use self::rendering::run_mark;
 use self::world::{Place, Site, Trail, World};
 use crate::json::meta_of;
 use crate::sync_options::Pruning;

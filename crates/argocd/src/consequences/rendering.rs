@@ -4,6 +4,7 @@
 //! dry run; and failing all those, only what the ingredients rule out.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use argo_git::clean_path;
 use argo_model::application::{Source, SyncStatus};
@@ -25,6 +26,12 @@ use crate::{Clusters, Install};
 
 /// An older dry run may describe resources that have since changed.
 const FRESH: SignedDuration = SignedDuration::from_mins(10);
+
+/// For the `info` of a dry run, by which this process knows its own.
+pub fn run_mark() -> Value {
+    static STARTED: LazyLock<Timestamp> = LazyLock::new(Timestamp::now);
+    serde_json::json!([{"name": "Asked for at", "value": STARTED.to_string()}])
+}
 
 pub(super) struct Rendering {
     /// `None` if not even their names are known.
@@ -180,7 +187,10 @@ impl Reader<'_, '_> {
     fn commits(&self) -> Read<Vec<String>> {
         let state = &self.app.json["status"]["operationState"];
         let written: Vec<&str> = self.sources.iter().map(|source| or_head(&source.target_revision)).collect();
-        let was_tried = self.is_fresh_dry_run(state) && revisions(&state["operation"]["sync"]) == written;
+        // Only Git could tell whether a branch has moved since the dry run of an earlier command.
+        let is_of_this_run = state["operation"]["info"] == run_mark();
+        let was_tried =
+            is_of_this_run && self.is_fresh_dry_run(state) && revisions(&state["operation"]["sync"]) == written;
         let mut tried = revisions(&state["syncResult"]).into_iter().filter(|_| was_tried);
         let commits = self.sources.iter().map(|source| {
             let at = is_in_git(source).then(|| locate(self.world.snapshot, &source.repo_url, &source.target_revision));

@@ -197,6 +197,7 @@ impl Sync<'_, '_> {
                     || self.may_be_hook(live, &hazards)
                     || !is_hook(live) && self.may_be_forced(live, &hazards)?;
                 (if may_go { &mut work.doubtful } else { &mut work.redirected }).push(live.clone());
+                work.doubtful.extend(self.world.claims_scaled_away(&live.place, None)?);
             }
             return Ok(work);
         };
@@ -261,6 +262,7 @@ impl Sync<'_, '_> {
             _ => {}
         }
         let Some(live) = live else { return Ok(()) };
+        self.collateral(manifest, &live, work)?;
         if manifest.part == Part::SyncHook && is_disposable(&live) {
             work.remarks.push((live.place, Outcome::RunAgain, ""));
         } else if manifest.part == Part::SyncHook {
@@ -274,6 +276,23 @@ impl Sync<'_, '_> {
         } else if matches!(manifest.body, Body::Unread) || live.meta.is_err() {
             let hazards = if matches!(manifest.body, Body::Unread) { hazards } else { &Hazards::default() };
             work.doubtful.extend(self.may_be_forced(&live, hazards)?.then_some(live));
+        }
+        Ok(())
+    }
+
+    fn collateral(&self, Manifest { place, body, .. }: &Manifest, live: &Live, work: &mut Work<'_>) -> Read<()> {
+        match body {
+            Body::Read(json) => {
+                let why = format!("{} is scaled down under whenScaled: Delete", place.object);
+                let claims = self.world.claims_scaled_away(place, Some(json))?;
+                work.deletions.extend(claims.into_iter().map(|claim| (claim, Outcome::Deleted, why.clone())));
+                if self.world.is_left_ownerless(place, live.meta.as_ref().unwrap_or(&Meta::default()), json)? {
+                    let why = "its manifest names an owner that does not exist, so it is garbage-collected";
+                    work.deletions.push((live.clone(), Outcome::Deleted, why.to_owned()));
+                }
+            }
+            Body::Unread => work.doubtful.extend(self.world.claims_scaled_away(place, None)?),
+            Body::AsLive => {}
         }
         Ok(())
     }

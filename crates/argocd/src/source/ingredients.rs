@@ -70,7 +70,10 @@ impl Hazards {
                 && !is_never_run
         };
         let kinds = |is_present: bool| if is_present { Kinds::in_file(text) } else { Kinds::default() };
-        Self { forced: kinds(text.contains(FORCE)), hooks: kinds(text.lines().any(is_hook)) }
+        Self {
+            forced: kinds([FORCE, "ownerReferences"].iter().any(|sign| text.contains(sign))),
+            hooks: kinds(text.lines().any(is_hook)),
+        }
     }
 
     pub(crate) fn add(&mut self, more: &Self) {
@@ -82,7 +85,8 @@ impl Hazards {
 /// What a source is rendered from, at one commit.
 #[derive(Default)]
 pub(crate) struct Ingredients {
-    /// Each file's object id. `None` if links, submodules or imports lead to files that are not followed.
+    /// Each file's object id. `None` if the same ids may render otherwise: links, submodules or imports lead to files that
+    /// are not followed, or a template is random.
     pub(crate) files: Option<BTreeMap<String, String>>,
     pub(crate) hazards: Hazards,
 }
@@ -99,7 +103,7 @@ impl Query for IngredientsOf {
 
     async fn fetch(&self, from: Fetch<'_>) -> Read<Self::Answer> {
         let commit = self.0.fetch(from).await?;
-        let (mut files, mut hazards) = (BTreeMap::new(), Hazards::default());
+        let (mut files, mut hazards, mut is_stable) = (BTreeMap::new(), Hazards::default(), true);
         let mut wanted: Vec<String> = self.1.iter().cloned().collect();
         while !wanted.is_empty() {
             let mut unread = Vec::new();
@@ -125,12 +129,25 @@ impl Query for IngredientsOf {
             {
                 let text = String::from_utf8_lossy(&bytes);
                 hazards.add(&if is_from_elsewhere(path, &text) { Hazards::ANY } else { Hazards::in_text(&text) });
+                is_stable &= !is_random(&text);
                 next.extend(references(path, &text));
             }
             wanted = next;
         }
-        Ok(Private(Ingredients { files: Some(files), hazards }))
+        Ok(Private(Ingredients { files: is_stable.then_some(files), hazards }))
     }
+}
+
+/// Whether a template gives something new each time that it is rendered, as it is for each commit.
+fn is_random(text: &str) -> bool {
+    let actions = text.split("{{").skip(1).filter_map(|rest| rest.split("}}").next());
+    let mut words = actions.flat_map(|action| action.split(|c: char| c.is_whitespace() || "(|)".contains(c)));
+    words.any(|word| {
+        let is_generator = ["rand", "gen"]
+            .iter()
+            .any(|start| word.strip_prefix(start).is_some_and(|rest| rest.starts_with(char::is_uppercase)));
+        is_generator || ["uuidv4", "now", "shuffle", "bcrypt", "htpasswd", "encryptAES"].contains(&word)
+    })
 }
 
 fn is_index(path: &str) -> bool {
@@ -173,6 +190,12 @@ mod tests {
         assert_eq!(Hazards::in_text(&job.replace("Job", "{{ .Values.kind }}")).hooks, Kinds::Any);
         assert_eq!(Hazards::in_text(&format!("{job}---\n{{apiVersion: v1, kind: Secret}}")).hooks, Kinds::Any);
         assert_eq!(Hazards::in_text("claim:\n  options: Force=true,Replace=true").forced, Kinds::Any);
+    }
+
+    #[test]
+    fn only_a_function_makes_a_template_random() {
+        assert!(is_random("name: data-{{ randAlpha 5 | lower }}") && is_random("{{- (now).Unix }}"));
+        assert!(!is_random("# now\nname: {{ .Values.randomise }}-{{ include \"general\" . }}"));
     }
 
     #[test]

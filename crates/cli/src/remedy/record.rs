@@ -1,12 +1,14 @@
 //! What a changing run tells the user: as it goes in text, and all at the end in JSON.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use argo_plan::{Journal, Observer, Plan, Status, Step, preview};
 use argo_report::{Diagnosis, Fix, Page, Tone, json, text};
 
 use crate::flags::Format;
-use crate::{Exit, Session};
+use crate::unfinished::{Running, Unfinished};
+use crate::{Exit, Session, interrupt};
 
 /// How a changing run ended.
 pub(super) enum Ending {
@@ -56,6 +58,7 @@ impl<'a> Record<'a> {
         self.show_latest()?;
         self.shown = plan.clone();
         self.shown.refusals.iter_mut().chain(&mut self.shown.precautions).for_each(|fix| self.session.aim(fix));
+        self.shown.notes.iter_mut().for_each(|note| self.session.aim_prose(note));
         self.page(|page| preview::text(page, &self.shown, &self.session.connection()))
     }
 
@@ -92,7 +95,7 @@ impl<'a> Record<'a> {
             Ending::Done(summary) => ("done", (*summary).to_owned(), None, Exit::Clean),
             Ending::Unfinished(summary) => ("unfinished", summary.clone(), None, Exit::Found),
             Ending::Failed(error) => {
-                ("failed", argo_model::redact::text(&format!("{error:#}")).into_owned(), None, Exit::Failed)
+                ("failed", argo_model::redact::urls(&format!("{error:#}")).into_owned(), None, Exit::Failed)
             }
         };
         let is_said = matches!(ending, Ending::Failed(_))
@@ -159,15 +162,46 @@ impl<'a> Record<'a> {
 }
 
 /// Tells standard error of each step as it runs.
-pub(super) struct Progress<'a>(pub(super) &'a Session);
+pub(super) struct Progress<'a> {
+    session: &'a Session,
+    running: RefCell<Option<Running>>,
+}
+
+impl<'a> Progress<'a> {
+    pub(super) fn new(session: &'a Session) -> Self {
+        Self { session, running: RefCell::default() }
+    }
+
+    /// Leaves a note for the next run, in case this one does not reach [`Self::plan_ended`].
+    pub(super) fn plan_started(&self, journal: &Path) {
+        let (invocation, undo) = (&self.session.invocation, format!("--undo={}", journal.display()));
+        let note = Unfinished {
+            journal: journal.to_owned(),
+            place: self.session.place(),
+            question: self.session.question(),
+            finish: invocation.again(&[]),
+            undo: invocation.instead(&[undo]),
+        };
+        self.running.replace(note.start());
+    }
+
+    pub(super) fn plan_ended(&self) {
+        self.running.take().into_iter().for_each(Running::end);
+    }
+}
 
 impl Observer for Progress<'_> {
     fn journal_started(&self, path: &Path) {
-        self.0.output.aside(|page| page.verbatim(0, Tone::Faint, &format!("Journal: {}", path.display())));
+        self.session.output.aside(|page| page.verbatim(0, Tone::Faint, &format!("Journal: {}", path.display())));
+        self.plan_started(path);
+    }
+
+    fn is_interrupted(&self) -> bool {
+        interrupt::is_signalled()
     }
 
     fn step_started(&self, step: &Step) {
-        self.0.output.activity(&step.summary);
+        self.session.output.activity(&step.summary);
     }
 
     fn step_finished(&self, step: &Step, status: &Status) {
@@ -179,6 +213,6 @@ impl Observer for Progress<'_> {
         };
         let reason =
             status.problem().filter(|_| step.independent).map(|reason| format!(": {reason}")).unwrap_or_default();
-        self.0.output.aside(|page| page.item(0, label, Tone::Plain, &format!("{}{reason}", step.summary)));
+        self.session.output.aside(|page| page.item(0, label, Tone::Plain, &format!("{}{reason}", step.summary)));
     }
 }

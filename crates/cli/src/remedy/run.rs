@@ -10,10 +10,13 @@ use argo_snapshot::{Snapshot, Source};
 use super::record::{Ending, Progress, Record};
 use super::{Analysis, Stage};
 use crate::consent::{Consent, Verdict};
-use crate::{ChangeFlags, Exit, Reading, Session};
+use crate::unfinished::Unfinished;
+use crate::{ChangeFlags, Exit, Reading, Session, interrupt};
 
 /// How many plans one run may go through. More means that something keeps changing the objects back.
 const MOST_PLANS: usize = 12;
+const INTERRUPTED: &str =
+    "Interrupted. What was changed only for the length of the plan is put back. Run this again to finish.";
 const FIRST_POLL: Duration = Duration::from_millis(250);
 const SLOWEST_POLL: Duration = Duration::from_secs(2);
 
@@ -33,7 +36,7 @@ pub(super) async fn remedy(
         assess(session, &analysis.plan).await?;
     }
     session.save_capture()?;
-    let progress = Progress(session);
+    let progress = Progress::new(session);
     let mut run =
         Run::new(session, flags, session.source().await?, &progress, std::mem::take(&mut analysis.diagnosis))?;
     let ending = run.until_settled(analysis, analyse, before_writing).await;
@@ -46,7 +49,7 @@ pub(super) async fn undo(session: &Session, flags: &ChangeFlags, path: &Path) ->
     let source = session.source().await?;
     let plan = session.with_progress("Reading", argo_plan::plan_undo(path, source)).await?;
     let is_whole = plan.notes.is_empty();
-    let progress = Progress(session);
+    let progress = Progress::new(session);
     let mut run = Run::new(session, flags, source, &progress, Diagnosis::default())?;
     let analysis = Analysis { plan, ..Analysis::default() };
     let ending = async {
@@ -91,6 +94,7 @@ struct Run<'a> {
     is_live: bool,
     consent: Consent<'a>,
     applier: Applier<'a>,
+    progress: &'a Progress<'a>,
     record: Record<'a>,
     applied: Vec<Step>,
 }
@@ -109,13 +113,22 @@ impl<'a> Run<'a> {
             is_live: source.is_live() && source.manifests().is_none(),
             consent: Consent::new(flags, session.is_interactive()),
             applier: Applier::new(source, &session.plugin, flags.timeout, progress),
+            progress,
             record: Record::start(session, diagnosis)?,
             applied: Vec::new(),
         })
     }
 
     fn finish(self, ending: anyhow::Result<Ending>) -> anyhow::Result<Exit> {
-        self.record.finish(ending.unwrap_or_else(Ending::Failed), self.applier.journal())
+        let ending = ending.unwrap_or_else(Ending::Failed);
+        if matches!(ending, Ending::NothingToDo | Ending::Checked | Ending::Done(_)) && !self.flags.dry_run {
+            let is_settled = |run: &Unfinished| match &self.flags.undo {
+                Some(journal) => run.journal.file_name() == journal.file_name(),
+                None => run.question == self.session.question(),
+            };
+            Unfinished::at(&self.session.place()).into_iter().filter(is_settled).for_each(|run| run.forget());
+        }
+        self.record.finish(ending, self.applier.journal())
     }
 
     async fn until_settled(
@@ -211,9 +224,15 @@ impl<'a> Run<'a> {
         }
         before_writing(plan).await?;
         self.session.output.aside(|page| page.verbatim(0, argo_report::Tone::Plain, "\n"));
-        let statuses = self.session.output.with_progress(self.applier.run(plan)).await;
+        self.applier.journal().into_iter().for_each(|journal| self.progress.plan_started(journal.path()));
+        let statuses = interrupt::deferred(self.session.output.with_progress(self.applier.run(plan))).await;
+        let is_cut_short =
+            interrupt::is_signalled() && statuses.iter().any(|it| !matches!(it, Status::Applied | Status::Unneeded));
+        if !is_cut_short {
+            self.progress.plan_ended();
+        }
         for warning in self.applier.take_warnings() {
-            self.session.note(&format!("The API server warns: {}", argo_model::redact::text(&warning)));
+            self.session.note(&format!("The API server warns: {}", argo_model::Redacted::new(&warning)));
         }
         let ran = plan.steps.iter().zip(&statuses);
         self.applied.extend(
@@ -227,6 +246,10 @@ impl<'a> Run<'a> {
             ([only], _) => Applied::Stopped(Ending::Failed(anyhow::anyhow!("{only}"))),
             ([first, ..], _) => {
                 Applied::Stopped(Ending::Failed(anyhow::anyhow!("{} steps failed; the first: {first}", failures.len())))
+            }
+            _ if is_cut_short => Applied::Stopped(Ending::Unfinished(INTERRUPTED.into())),
+            _ if interrupt::is_signalled() => {
+                Applied::Stopped(Ending::Unfinished("The plan was applied, but its outcome was not checked.".into()))
             }
             (_, Some(Status::Stale(reason))) => Applied::Outdated(reason.clone()),
             (_, Some(Status::Unmet(reason))) => {

@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
+use argo_model::Redacted;
 use http::StatusCode;
 use serde::Deserialize;
 
-/// A failed request. A server's `message` can quote what was sent to it, so redact it before showing it.
+/// A failed request.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ApiError {
     /// The object, or its namespace, does not exist.
     #[error("{message}; check the name, the namespace and the context")]
     NotFound {
         /// The server's words.
-        message: String,
+        message: Redacted,
     },
     /// The server does not know the kind or the path.
     #[error("{message}; check the context, and that the CRD is installed")]
@@ -24,7 +25,7 @@ pub enum ApiError {
     #[error("{message}; ask for that permission, or use a --context that has it")]
     Forbidden {
         /// The server's words.
-        message: String,
+        message: Redacted,
     },
     /// The credentials were refused (401), or could not be renewed.
     #[error("{server} did not accept the credentials ({message}); log in again, or check --context")]
@@ -38,13 +39,13 @@ pub enum ApiError {
     #[error("{message}; run the command again to start from the present state")]
     Conflict {
         /// The server's words.
-        message: String,
+        message: Redacted,
     },
     /// The object is not valid, or a JSON Patch `test` failed, for which the server gives no detail (422).
     #[error("the API server refused the change: {message}")]
     Invalid {
         /// The server's words.
-        message: String,
+        message: Redacted,
     },
     /// Any other status.
     #[error("the API server answered {code}: {message}{}", advice_for(*.code))]
@@ -52,7 +53,7 @@ pub enum ApiError {
         /// The HTTP status.
         code: u16,
         /// The server's words.
-        message: String,
+        message: Redacted,
     },
     /// No connection could be made, or it broke. A write may still have been applied.
     #[error("cannot reach {server} ({reason}); {advice}")]
@@ -89,12 +90,11 @@ impl ApiError {
     pub fn message(&self) -> String {
         match self {
             Self::NotFound { message }
-            | Self::NotServed { message }
             | Self::Forbidden { message }
-            | Self::Unauthorized { message, .. }
             | Self::Conflict { message }
             | Self::Invalid { message }
-            | Self::Rejected { message, .. } => message.clone(),
+            | Self::Rejected { message, .. } => message.to_string(),
+            Self::NotServed { message } | Self::Unauthorized { message, .. } => message.clone(),
             Self::Unreachable { .. } | Self::TimedOut { .. } | Self::Malformed { .. } => self.to_string(),
         }
     }
@@ -121,9 +121,9 @@ impl ApiError {
         // Any other 404 comes from something in between, and says nothing about what the cluster holds.
         let from_api_server = status.is_some() || body.trim_ascii() == b"404 page not found";
         let message = status.map(|status| status.message).filter(|message| !message.is_empty());
-        let message = message.unwrap_or_else(|| summarise(code, body));
+        let message = Redacted::new(&message.unwrap_or_else(|| summarise(code, body)));
         match code {
-            StatusCode::UNAUTHORIZED => Self::Unauthorized { server: server.to_owned(), message },
+            StatusCode::UNAUTHORIZED => Self::Unauthorized { server: server.to_owned(), message: message.to_string() },
             StatusCode::FORBIDDEN => Self::Forbidden { message },
             StatusCode::NOT_FOUND if names_object => Self::NotFound { message },
             StatusCode::NOT_FOUND if from_api_server => {

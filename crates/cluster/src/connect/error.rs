@@ -13,7 +13,7 @@ pub enum ConnectError {
     #[error("cannot read the {what} {}: {reason}", .path.display())]
     UnreadableFile { what: &'static str, path: PathBuf, reason: String },
     #[error("{} is not a valid kubeconfig{}; check it with `kubectl config view`", .path.display(), at_line(*.line))]
-    InvalidKubeconfig { path: PathBuf, line: Option<u64> },
+    InvalidKubeconfig { path: PathBuf, line: Option<usize> },
     #[error("the kubeconfig has no {what} named \"{name}\"; {}", choices(.known))]
     UnknownName { what: &'static str, name: String, known: Vec<String> },
     #[error("the context \"{context}\" names no server; pass --server, or set one with `kubectl config set-cluster`")]
@@ -32,7 +32,7 @@ pub enum ConnectError {
     Credentials(String),
 }
 
-fn at_line(line: Option<u64>) -> String {
+fn at_line(line: Option<usize>) -> String {
     line.map(|line| format!(" (line {line})")).unwrap_or_default()
 }
 

@@ -1,10 +1,11 @@
 //! Finds and merges kubeconfig files by kubectl's rules, which forgive more than kube's.
 
-use std::{io::ErrorKind, path::Path};
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::Path;
 
-use kube::config::{
-    AuthInfo, Cluster, Context, Kubeconfig, KubeconfigError, NamedAuthInfo, NamedCluster, NamedContext,
-};
+use kube::config::{AuthInfo, Cluster, Context, Kubeconfig, NamedAuthInfo, NamedCluster, NamedContext};
+use serde_json::{Map, Value, json};
 
 use super::{ConnectError, Environment};
 
@@ -14,40 +15,86 @@ const IN_CLUSTER: &str = "in-cluster";
 /// Reads `explicit`, else the files in `KUBECONFIG`, else `~/.kube/config`. Only the first has to exist.
 pub(super) fn load(explicit: Option<&Path>, environment: &Environment) -> Result<Kubeconfig, ConnectError> {
     if let Some(path) = explicit.filter(|path| !path.as_os_str().is_empty()) {
-        return read(path).map_err(|error| explain(path, error));
+        return parse(path, fs::read(path));
     }
     let paths: Vec<_> = match environment.raw("KUBECONFIG") {
         Some(list) => std::env::split_paths(list).filter(|path| !path.as_os_str().is_empty()).collect(),
         None => environment.home.iter().map(|home| home.join(".kube").join("config")).collect(),
     };
-    paths.iter().try_fold(Kubeconfig::default(), |merged, path| match read(path) {
-        Err(KubeconfigError::ReadConfig(error, _)) if error.kind() == ErrorKind::NotFound => Ok(merged),
-        next => next.and_then(|next| merged.merge(next)).map_err(|error| explain(path, error)),
+    paths.iter().try_fold(Kubeconfig::default(), |merged, path| match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(merged),
+        bytes => merged.merge(parse(path, bytes)?).map_err(|_| invalid(path, None)),
     })
 }
 
-fn read(path: &Path) -> Result<Kubeconfig, KubeconfigError> {
-    // Given a bare file name, kube would turn a plugin's `./login` into a path that depends on the working folder.
-    let mut config = Kubeconfig::read_from(std::path::absolute(path).as_deref().unwrap_or(path))?;
-    // An empty current context must not hide the next file's, and kubectl never compares the files' headers.
-    config.current_context.take_if(|name| name.is_empty());
-    config.kind = None;
-    config.api_version = None;
-    Ok(config)
+fn parse(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<Kubeconfig, ConnectError> {
+    let unreadable = |error: io::Error| ConnectError::UnreadableFile {
+        what: "kubeconfig",
+        path: path.to_owned(),
+        reason: error.to_string(),
+    };
+    let bytes = bytes.map_err(unreadable)?;
+    let parsed = argo_files::decode_text("", &bytes).and_then(|text| argo_files::parse_value(&text));
+    let mut config = parsed.map_err(|error| invalid(path, error.line))?;
+    drop_unset(&mut config);
+    let folder = std::path::absolute(path).map_err(unreadable)?.with_file_name("");
+    let mut kept = json!({"current-context": config["current-context"]});
+    for (list, key) in [("clusters", "cluster"), ("users", "user"), ("contexts", "context")] {
+        kept[list] = config[list].clone();
+        for entry in kept[list].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+            entry.entry("name").or_insert_with(|| "".into());
+            entry.get_mut(key).and_then(Value::as_object_mut).into_iter().for_each(|it| complete(key, it, &folder));
+        }
+    }
+    kept.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    let is_map = config.is_object() || config.is_null();
+    serde_json::from_value(kept).ok().filter(|_| is_map).ok_or_else(|| invalid(path, None))
 }
 
-fn explain(path: &Path, error: KubeconfigError) -> ConnectError {
-    let path = path.to_owned();
-    match error {
-        KubeconfigError::ReadConfig(error, _) => {
-            ConnectError::UnreadableFile { what: "kubeconfig", path, reason: error.to_string() }
+/// To Go, null is the same as missing, and so is an empty string anywhere but in a variable or an argument.
+fn drop_unset(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|key, value| !value.is_null() && (value != "" || key == "value" || key == "name"));
+            fields.values_mut().for_each(drop_unset);
         }
-        // The parser's own message quotes the lines nearby, which may hold a credential.
-        KubeconfigError::Parse(error) => {
-            ConnectError::InvalidKubeconfig { path, line: error.location().map(|location| location.line()) }
+        Value::Array(items) => {
+            items.retain(|item| !item.is_null());
+            items.iter_mut().for_each(drop_unset);
         }
-        _ => ConnectError::InvalidKubeconfig { path, line: None },
+        _ => {}
     }
+}
+
+/// Gives an entry what kube requires and kubectl does not, and has its paths start at the kubeconfig's folder.
+fn complete(key: &str, entry: &mut Map<String, Value>, folder: &Path) {
+    let resolve =
+        |path: &mut Value| *path = path.as_str().map_or(Value::Null, |it| folder.join(it).to_string_lossy().into());
+    for field in ["certificate-authority", "client-certificate", "client-key", "tokenFile"] {
+        entry.get_mut(field).into_iter().for_each(resolve);
+    }
+    if let Some(Value::Array(extensions)) = entry.get_mut("extensions") {
+        extensions.retain(|it| it["name"].is_string() && !it["extension"].is_null());
+    }
+    if let Some(Value::Object(provider)) = entry.get_mut("auth-provider") {
+        provider.entry("name").or_insert_with(|| "".into());
+        provider.entry("config").or_insert_with(|| json!({}));
+    }
+    if let Some(Value::Object(exec)) = entry.get_mut("exec") {
+        exec.retain(|key, mode| {
+            key != "interactiveMode" || ["Never", "IfAvailable", "Always"].iter().any(|it| mode == it)
+        });
+        // A bare name is looked for on PATH.
+        let is_path = |command: &&mut Value| command.as_str().is_some_and(|it| it.contains(std::path::is_separator));
+        exec.get_mut("command").filter(is_path).into_iter().for_each(resolve);
+    }
+    if key == "context" {
+        entry.entry("cluster").or_insert_with(|| "".into());
+    }
+}
+
+fn invalid(path: &Path, line: Option<usize>) -> ConnectError {
+    ConnectError::InvalidKubeconfig { path: path.to_owned(), line }
 }
 
 /// The Pod's service account as a kubeconfig, when running in a Pod that has one.

@@ -1,7 +1,6 @@
 //! Picks one cluster and one user from a kubeconfig, and lays the flags over them.
 
 use kube::config::{AuthInfo, Cluster, Context, Kubeconfig};
-use secrecy::ExposeSecret;
 use url::Url;
 
 use super::{ConnectError, ConnectionFlags};
@@ -36,7 +35,6 @@ impl Target {
             Some(name) => find("user", &name, users)?,
             None => find("user", context.user.as_deref().unwrap_or_default(), users).unwrap_or_default(),
         };
-        drop_empty_fields(&mut cluster, &mut user);
         override_cluster(&mut cluster, flags);
         override_user(&mut user, flags);
 
@@ -76,30 +74,6 @@ fn find<'a, T: Clone + Default + 'a>(
             name: name.to_owned(),
             known: entries.map(|(name, _)| name.clone()).collect(),
         }),
-    }
-}
-
-fn drop_empty_fields(cluster: &mut Cluster, user: &mut AuthInfo) {
-    for field in [
-        &mut cluster.server,
-        &mut cluster.certificate_authority_data,
-        &mut cluster.proxy_url,
-        &mut cluster.tls_server_name,
-        &mut user.username,
-        &mut user.client_certificate_data,
-        &mut user.impersonate,
-        &mut user.impersonate_uid,
-    ] {
-        field.take_if(|text| text.is_empty());
-    }
-    // kube has already resolved an empty path to the kubeconfig's own folder, with a trailing separator.
-    for path in
-        [&mut cluster.certificate_authority, &mut user.client_certificate, &mut user.client_key, &mut user.token_file]
-    {
-        path.take_if(|path| path.is_empty() || path.ends_with(std::path::is_separator));
-    }
-    for secret in [&mut user.token, &mut user.password, &mut user.client_key_data] {
-        secret.take_if(|secret| secret.expose_secret().is_empty());
     }
 }
 

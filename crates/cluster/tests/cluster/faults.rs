@@ -1,6 +1,7 @@
 //! Single reads from a server that is overloaded, broken or silent.
 
 use argo_cluster::{ApiError, Shape};
+use argo_model::redact::Redacted;
 use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -26,7 +27,7 @@ async fn a_read_outlasts_passing_faults() {
 
 #[tokio::test]
 async fn lasting_faults_get_few_attempts() {
-    let rejected = |code, message: &str| ApiError::Rejected { code, message: message.to_owned() };
+    let rejected = |code, message: &str| ApiError::Rejected { code, message: message.into() };
     let dead = Reply::Whole(503, "Retry-After: 60\r\n", "service unavailable\n".to_owned());
     assert_eq!(error_for(dead).await, (rejected(503, "service unavailable"), 4));
     let throttled = |header| Reply::Whole(429, header, String::new());
@@ -37,14 +38,14 @@ async fn lasting_faults_get_few_attempts() {
 
 #[tokio::test]
 async fn refusals_are_sorted_and_not_retried() {
-    let message = || "as the server put it".to_owned();
+    let message = || Redacted::new("the server has its reasons");
     for (code, expected) in [
         (400, ApiError::Rejected { code: 400, message: message() }),
         (403, ApiError::Forbidden { message: message() }),
         (409, ApiError::Conflict { message: message() }),
         (422, ApiError::Invalid { message: message() }),
     ] {
-        assert_eq!(expected.message(), message());
+        assert_eq!(expected.message(), message().as_str());
         assert_eq!(error_for(Reply::status(code, &message())).await, (expected, 1));
     }
     assert_mentions(error_for(Reply::status(401, "Unauthorized")).await.0, &["did not accept", "log in again"]);

@@ -63,7 +63,7 @@ async fn an_expired_token_restarts_a_list_unpaged_but_fails_a_visit() {
     let server = script();
     assert_eq!(list(&server, ListOptions::default()).await, Ok(vec![1, 2, 3]));
     assert_eq!(server.last().url, "/pods");
-    let expired = ApiError::Rejected { code: 410, message: "too old".to_owned() };
+    let expired = ApiError::Rejected { code: 410, message: "too old".into() };
     assert_eq!(visit(&script()).await, (vec![0, 1], Err(expired)));
 }
 

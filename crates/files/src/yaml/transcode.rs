@@ -19,7 +19,7 @@ pub(crate) struct Transcoded {
     pub(crate) line: usize,
     /// The line of each element, if it is a sequence, or else of each element of its `items`.
     pub(crate) item_lines: Vec<usize>,
-    /// Where it gives its `kind` again: the sign of two objects that have run together.
+    /// Where it gives its `kind` again, or both its `metadata` and its `spec`: the sign of two objects that have run together.
     pub(crate) second_kind: Option<usize>,
 }
 
@@ -139,7 +139,9 @@ impl<'a> Documents<'a> {
                 sequence.json.push(',');
             }
             sequence.item_lines.push(self.line);
-            sequence.json.push_str(&self.node(event, depth)?.json);
+            let item = self.node(event, depth)?;
+            sequence.json.push_str(&item.json);
+            sequence.second_kind = sequence.second_kind.or(item.second_kind);
         }
     }
 
@@ -147,11 +149,13 @@ impl<'a> Documents<'a> {
     fn map(&mut self, depth: usize) -> Result<Node, Fault> {
         let mut map = Node::default();
         let mut entries = Entries::new();
-        let mut has_own_kind = false;
+        let (mut has_own_kind, mut second_metadata, mut second_item) = (false, None, None);
         loop {
             let event = self.next_event()?;
             if event == Event::MappingEnd {
                 map.json = map_json(entries);
+                // The items of a list run together when a dash is missing.
+                map.second_kind = map.second_kind.or(second_item);
                 return Ok(map);
             }
             let line = self.line;
@@ -164,9 +168,11 @@ impl<'a> Documents<'a> {
                 continue;
             }
             match key.as_str() {
-                "items" => map.item_lines = value.item_lines,
+                "items" => (map.item_lines, second_item) = (value.item_lines, value.second_kind.filter(|_| depth == 1)),
                 "kind" if has_own_kind => map.second_kind = map.second_kind.or(Some(line)),
                 "kind" => has_own_kind = true,
+                "metadata" if entries.contains_key("metadata") => second_metadata = Some(line),
+                "spec" if entries.contains_key("spec") => map.second_kind = map.second_kind.or(second_metadata),
                 _ => {}
             }
             entries.insert(key, value.json);

@@ -101,7 +101,8 @@ pub struct Helm {
     /// Overrides the Application's name as the release name.
     pub release_name: String,
     /// Paths or URLs of values files; `$NAME/` leads into another source.
-    pub value_files: Vec<crate::Redacted>,
+    #[serde(deserialize_with = "redact::deserialize_urls")]
+    pub value_files: Vec<String>,
 }
 
 /// Kustomize options. Only their presence is kept, since patches may hold secrets.

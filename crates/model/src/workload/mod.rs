@@ -30,6 +30,15 @@ impl Workload {
         let status = self.status.as_ref()?;
         Some(status.ready_replicas.max(status.number_ready))
     }
+
+    /// Whether its status shows that no Pod is ready. An empty one, which some tools write, shows nothing.
+    pub fn is_unready(&self) -> bool {
+        let is_written = |it: &WorkloadStatus| {
+            it.replicas.max(it.desired_number_scheduled).max(it.observed_generation) > 0
+                || it.conditions.iter().any(|condition| condition.kind == "Available" && !condition.is_true())
+        };
+        self.status.as_ref().is_some_and(is_written) && self.ready_replicas() == Some(0)
+    }
 }
 
 /// A workload's `spec`.
@@ -48,6 +57,9 @@ pub struct WorkloadSpec {
 pub struct WorkloadStatus {
     ready_replicas: i64,
     number_ready: i64,
+    replicas: i64,
+    desired_number_scheduled: i64,
+    observed_generation: i64,
     /// Its conditions.
     pub conditions: Vec<Condition>,
 }
@@ -94,7 +106,7 @@ pub struct Container {
     pub name: String,
     /// Its image.
     pub image: String,
-    /// The command, with the values of secret flags masked.
+    /// The command, with all masked but known programs, flags, and the values of listed ones.
     #[serde(deserialize_with = "without_secret_flags")]
     pub command: Vec<String>,
     /// The arguments, likewise.
@@ -199,6 +211,7 @@ pub struct ContainerStatus {
 #[serde(default, rename_all = "camelCase")]
 pub struct StateDetail {
     /// One word for the cause, such as `OOMKilled`.
+    #[serde(deserialize_with = "redact::deserialize_reason")]
     pub reason: String,
     /// The cause in prose.
     pub message: Redacted,
@@ -222,45 +235,16 @@ fn without_secret_literals<'de, D: Deserializer<'de>>(deserializer: D) -> Result
     let mut variables = Vec::<EnvVar>::deserialize(deserializer)?;
     for EnvVar { name, value, .. } in variables.iter_mut().filter(|variable| !variable.value.is_empty()) {
         let is_setting = SETTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-        let is_kept = is_setting && !name.starts_with("ARGOCD_ENV_") && !redact::is_secret_name(name);
-        *value = if is_kept { redact::text(value).into_owned() } else { redact::MASK.to_owned() };
+        let kept = redact::setting(name, value).filter(|_| is_setting && !name.starts_with("ARGOCD_ENV_"));
+        *value = kept.unwrap_or_else(|| redact::MASK.to_owned());
     }
     Ok(variables)
 }
 
 fn without_secret_flags<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    let mut follows_secret_flag = false;
-    let words = Vec::<view::Scalar>::deserialize(deserializer)?.into_iter().map(|view::Scalar(word)| {
-        let is_flag = word.starts_with('-');
-        let is_secret_value = std::mem::take(&mut follows_secret_flag) && !is_flag;
-        match word.split_once('=') {
-            _ if is_secret_value => redact::MASK.to_owned(),
-            Some((flag, _)) if is_flag && redact::is_secret_name(flag) => format!("{flag}={}", redact::MASK),
-            assignment => {
-                // Database clients and redis-cli take a password after these.
-                let names_secret = redact::is_secret_name(&word) || ["-p", "-a"].contains(&word.as_str());
-                follows_secret_flag = is_flag && assignment.is_none() && names_secret;
-                redact::text(&without_preamble(&word)).into_owned()
-            }
-        }
-    });
-    Ok(words.collect())
-}
-
-/// A start script without the commands that only prepare the start. Those may hold a credential in any form.
-fn without_preamble(word: &str) -> String {
-    let joined = word.replace("\\\n", " ");
-    if word.starts_with('-') || !joined.contains(char::is_whitespace) {
-        return joined;
-    }
-    let mut commands: Vec<&str> = joined.trim_end().split(['\n', ';']).flat_map(|line| line.split("&&")).collect();
-    commands.retain(|command| !command.trim().is_empty());
-    let last = commands.pop();
-    commands.retain(|command| {
-        let program = command.split_whitespace().find(|word| *word != "exec").unwrap_or_default();
-        !program.contains('=') && program.rsplit('/').next().is_some_and(|name| name.starts_with("argocd-"))
-    });
-    commands.into_iter().chain(last).map(str::trim).collect::<Vec<_>>().join(" ; ")
+    let words: Vec<_> =
+        Vec::<view::Scalar>::deserialize(deserializer)?.into_iter().map(|view::Scalar(word)| word).collect();
+    Ok(redact::command_line(&words))
 }
 
 fn without_commands<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Container>, D::Error> {
@@ -273,16 +257,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    #[test]
-    fn a_script_keeps_only_what_starts_the_program() {
-        let script = "login hunter2 && echo hunter2 >key\nargocd-server \\\n--insecure; wait\n";
-        let pod = json!({"containers": [{"args": [script]}], "initContainers": [{"args": ["hunter2"]}]});
-        let pod: PodSpec = serde_json::from_value(pod).unwrap();
-        assert_eq!(pod.containers[0].args, ["argocd-server  --insecure ; wait"]);
-        assert_eq!(without_preamble(&pod.containers[0].args[0]), pod.containers[0].args[0]);
-        assert_eq!(pod.init_containers[0].args, [""; 0]);
-    }
 
     #[test]
     fn a_container_keeps_settings_and_drops_secrets() {

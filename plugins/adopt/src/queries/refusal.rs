@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use argo_cluster::ApiError;
-use argo_model::{Kind, redact};
+use argo_model::Kind;
 use regex::Regex;
 
 use super::Verdict;
@@ -59,7 +59,7 @@ fn invalid(message: &str) -> Verdict {
 fn denial(message: &str, kind: &Kind) -> String {
     match message.split_once(" denied ") {
         Some((policy, _)) if kind.kind == "Secret" => format!("{policy} denied it"),
-        _ => redact::text(message).into_owned(),
+        _ => message.to_owned(),
     }
 }
 

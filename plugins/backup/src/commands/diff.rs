@@ -32,7 +32,7 @@ impl Diff {
             .diagnose(|snapshot| {
                 let (comparison, mut diagnosis) = target.examine(snapshot)?;
                 diagnosis.findings.extend(differences::in_full(comparison, &restore));
-                diagnosis.all_clear = format!("The cluster matches the backup ({}).", comparison.extent());
+                diagnosis.all_clear = format!("The cluster {}.", comparison.verdict());
                 Ok(diagnosis)
             })
             .await

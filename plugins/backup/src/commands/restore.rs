@@ -76,7 +76,7 @@ fn analyse<'a>(target: &Target, snapshot: Snapshot<'a>, stage: Stage<'_>) -> Res
         plan = restore::plan(comparison, &pruning.unwrap_or_default(), target.lock.encrypts())?;
     }
 
-    let count = comparison.extent();
+    let verdict = comparison.verdict();
     match stage {
         Stage::Before => {
             let selected: HashSet<_> = comparison.objects().map(|(entry, _)| entry.reference()).collect();
@@ -88,14 +88,14 @@ fn analyse<'a>(target: &Target, snapshot: Snapshot<'a>, stage: Stage<'_>) -> Res
                     .skip("whether the file is whole", &Gap::unavailable("an export has no checksum and no count"));
             }
             if plan.is_empty() && comparison.is_restored() {
-                let nothing = format!("Nothing to restore: the cluster matches the backup ({count}).");
+                let nothing = format!("Nothing to restore: the cluster {verdict}.");
                 diagnosis.sections.push(Section::after("").block(Block::Paragraph(nothing)));
             }
         }
         Stage::After { .. } => {
             // The overview has been shown already.
             diagnosis.sections.iter_mut().for_each(|section| section.blocks.clear());
-            diagnosis.all_clear = format!("Restored: the cluster now matches the backup ({count}).");
+            diagnosis.all_clear = format!("Restored: the cluster now {verdict}.");
         }
     }
     Ok((comparison, Analysis { diagnosis, plan, ..Analysis::default() }))

@@ -74,8 +74,24 @@ impl Comparison {
         })
     }
 
+    /// How the cluster stands once a restore has nothing left to do, as a predicate.
+    pub(crate) fn verdict(&self) -> String {
+        let with_more = self
+            .kept_keys
+            .keys()
+            .chain(self.kept_marks.keys())
+            .cloned()
+            .chain(self.extras.iter().map(Entry::reference));
+        match text::list(BTreeSet::from_iter(with_more), 3) {
+            more if more.is_empty() => format!("matches the backup ({})", self.extent()),
+            more => {
+                format!("has all that is in the backup ({}), and keeps what was added since: see {more}", self.extent())
+            }
+        }
+    }
+
     /// How much matches, for a closing sentence: `17 objects; 1 of Redis's left as installed`.
-    pub(crate) fn extent(&self) -> String {
+    fn extent(&self) -> String {
         let kept = self.objects().filter(|(_, standing)| matches!(standing, Standing::OwnedByInstall)).count();
         let count = text::count(self.objects().count() - kept, "object");
         if kept == 0 { count } else { format!("{count}; {kept} of Redis's left as installed") }

@@ -27,19 +27,8 @@ const BOOKKEEPING: [&str; 11] = [
 ];
 /// What old charts stamp on their objects, always with `heritage`. Without it, `release: canary` is the user's own.
 const OLD_CHART_LABELS: [&str; 3] = ["chart", "heritage", "release"];
-/// The fields of a `spec` whose values are shown. Any other may be a secret, as Helm parameters often are.
-const PLAIN_FIELDS: [&str; 9] =
-    ["project", "targetRevision", "revision", "path", "chart", "namespace", "server", "repoURL", "sourceRepos"];
 /// The fields that hold the user's own data, whatever it is called.
 const OPAQUE_FIELDS: [&str; 5] = ["valuesObject", "values", "elements", "input", "parameters"];
-/// The settings whose values are shown.
-const PLAIN_SETTINGS: [&str; 5] = [
-    "application.namespaces",
-    "applicationsetcontroller.namespaces",
-    "application.resourceTrackingMethod",
-    "application.instanceLabelKey",
-    "policy.default",
-];
 
 /// The outcome of a comparison.
 #[derive(Default)]
@@ -80,10 +69,8 @@ impl Overlay {
             if new.is_none() && !prune {
                 self.kept_keys.push(key.to_owned());
             } else if old != new {
-                let is_switch = |value: Option<&Value>| value.is_none_or(|value| value == "true" || value == "false");
-                let is_plain = saved.kind == StateKind::ConfigMap
-                    && (PLAIN_SETTINGS.contains(&key) || (is_switch(old) && is_switch(new)));
-                self.changes.push(describe(&format!("key {key}"), old, new, is_plain));
+                let kind = if saved.kind == StateKind::ConfigMap { "ConfigMap" } else { "Secret" };
+                self.changes.push(describe(&format!("key {key}"), kind, &[field, key], old, new));
                 self.edit(&[field, key], old, new);
             }
         }
@@ -94,7 +81,7 @@ impl Overlay {
         let [old, new] =
             [live, saved].map(|entry| json!(entry.field::<Option<String>>("type").unwrap_or("Opaque".into())));
         if old != new {
-            self.changes.push(describe("type", Some(&old), Some(&new), true));
+            self.changes.push(describe("type", "Secret", &["type"], Some(&old), Some(&new)));
             self.edit(&["type"], Some(&old), Some(&new));
         }
     }
@@ -110,24 +97,22 @@ impl Overlay {
     }
 
     fn describe_tree(&mut self, path: &str, field: &str, old: Option<&Value>, new: Option<&Value>) {
+        let is_open = !OPAQUE_FIELDS.contains(&field);
         match (set(old), set(new)) {
             (old, new) if old == new => {}
-            (old, new) if OPAQUE_FIELDS.contains(&field) => self.changes.push(describe(path, old, new, false)),
-            (Some(Value::Object(old)), Some(Value::Object(new))) => {
+            (Some(Value::Object(old)), Some(Value::Object(new))) if is_open => {
                 for field in union(old, new) {
                     self.describe_tree(&format!("{path}.{field}"), field, old.get(field), new.get(field));
                 }
             }
-            (Some(Value::Array(old)), Some(Value::Array(new))) => {
+            (Some(Value::Array(old)), Some(Value::Array(new))) if is_open => {
                 for index in 0..old.len().max(new.len()) {
                     self.describe_tree(&format!("{path}[{index}]"), field, old.get(index), new.get(index));
                 }
             }
             (old, new) => {
-                let is_plain = |value: Option<&Value>| {
-                    value.is_none_or(|value| value.is_boolean() || (value.is_string() && PLAIN_FIELDS.contains(&field)))
-                };
-                self.changes.push(describe(path, old, new, is_plain(old) && is_plain(new)));
+                let keys: Vec<&str> = path.split('.').filter_map(|step| step.split('[').next()).collect();
+                self.changes.push(describe(path, "", &keys, old, new));
             }
         }
     }
@@ -146,8 +131,13 @@ impl Overlay {
             for (key, value) in new.iter().filter(|(key, _)| !is_bookkeeping(key)) {
                 let (old, new) = (old.get(key).map(|value| json!(value)), json!(value));
                 if old.as_ref() != Some(&new) {
-                    let is_label = field == "labels";
-                    self.changes.push(describe(&format!("{noun} {key}"), old.as_ref(), Some(&new), is_label));
+                    self.changes.push(describe(
+                        &format!("{noun} {key}"),
+                        "",
+                        &["metadata", field, key],
+                        old.as_ref(),
+                        Some(&new),
+                    ));
                     self.edit(&["metadata", field, key], old.as_ref(), Some(&new));
                 }
             }
@@ -178,15 +168,18 @@ fn set(value: Option<&Value>) -> Option<&Value> {
     value.filter(|value| !value.is_null() && !value.as_array().is_some_and(Vec::is_empty))
 }
 
-fn describe(what: &str, old: Option<&Value>, new: Option<&Value>, is_plain: bool) -> String {
-    let show = |value: Option<&Value>| match value {
-        None => "(not set)".to_owned(),
-        Some(Value::String(text)) if text.is_empty() => "\"\"".to_owned(),
-        Some(Value::String(text)) => redact::text(&redact::url(text)).into_owned(),
-        Some(other) => other.to_string(),
+/// `keys` lead to the field in an object of this kind.
+fn describe(what: &str, kind: &str, keys: &[&str], old: Option<&Value>, new: Option<&Value>) -> String {
+    let show = |value: Option<&Value>| match value.map(|value| redact::field(kind, keys, value)) {
+        None => Some("(not set)".to_owned()),
+        Some(None | Some(Value::Object(_) | Value::Array(_))) => None,
+        Some(Some(Value::String(text))) if !text.is_empty() => Some(text),
+        Some(Some(other)) => Some(other.to_string()),
     };
+    if let Some((old, new)) = show(old).zip(show(new)).filter(|(old, new)| old != new) {
+        return format!("{what}: {old} -> {new}");
+    }
     match (old, new) {
-        _ if is_plain && show(old) != show(new) => format!("{what}: {} -> {}", show(old), show(new)),
         (None, _) => format!("{what}: added"),
         (_, None) => format!("{what}: removed"),
         _ => format!("{what}: changed"),

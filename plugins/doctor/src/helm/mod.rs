@@ -44,7 +44,7 @@ pub(crate) fn subchart(exam: &Exam<'_>) -> Option<String> {
     (outer.name != inner.name).then_some(inner.name)
 }
 
-fn labelled_chart(exam: &Exam<'_>) -> Option<Chart> {
+pub(crate) fn labelled_chart(exam: &Exam<'_>) -> Option<Chart> {
     parse_chart(exam.components().ok()?.iter().find_map(|component| method::chart_of(component.meta()))?)
 }
 

@@ -48,6 +48,7 @@ fn waiting(component: &Component<'_>, container: &Container) -> Read<Option<Faul
     let finding = Finding::new(DOWN, component.reference.clone(), summary)
         .facts((!waiting.message.is_empty()).then(|| format!("Pod {}: {}", pod.metadata.name, waiting.message)))
         .facts(state.last_ending().map(|ending| format!("It last ended with exit code {}.", ending.exit_code)))
+        .quoting(pod.reference().messages_command(None))
         .related(stuck.iter().map(|(pod, ..)| pod.reference()))
         .fix(fix);
     // Nothing that other rules find keeps an image from being pulled.

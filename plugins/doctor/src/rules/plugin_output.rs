@@ -86,7 +86,7 @@ fn fault(
             .evidence("One bad document fails the whole app.")
             .fix(Fix::new(advice)),
         Trouble::CommandFailed => {
-            let conditions = format!("kubectl get {} -o 'jsonpath={{.status.conditions[*].message}}'", object.kubectl_arguments());
+            let conditions = object.messages_command(None);
             Finding::new(COMMAND_FAILED, object, format!("{subject} ran, and its command failed."))
                 .fix(Fix::new("Read its error, which is not shown here because it may hold decrypted text:").command(conditions))
         }

@@ -1,5 +1,6 @@
 //! Containers that the kubelet kills: for their memory, or for a probe that they have no time to answer.
 
+use argo_model::text::shell_quote;
 use argo_model::{KindView, SignedDuration, text};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_snapshot::{Read, ReadExt, Scope};
@@ -121,6 +122,10 @@ fn probe_kills(
         .fixes(read_log)
         .likely_if(timeout.is_none())
         .facts(timeout.or(failures.first()).map(|event| format!("Events ({times}): {}", event.message)))
+        .quoting(format!(
+            "kubectl get events -n {} --field-selector reason=Unhealthy",
+            shell_quote(&component.reference.namespace)
+        ))
         .fix(Change::to_container(what, component, container, fields).fix(exam, component));
     Ok(Some(finding))
 }

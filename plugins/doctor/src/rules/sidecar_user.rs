@@ -32,6 +32,7 @@ pub(super) fn check(exam: &Exam<'_>, found: &mut Found) -> Read<()> {
             let fields = json!({"securityContext": {"runAsNonRoot": true, "runAsUser": 999}});
             let finding = Finding::new(USER_INVALID, component.reference.clone(), summary)
                 .evidence(format!("Pod {}: {message}", pod.metadata.name))
+                .quoting(pod.reference().messages_command(None))
                 .related([pod.reference()])
                 .fix(
                     Change::to_container("Run it as 999, Argo CD's own user", component, container, fields)

@@ -5,6 +5,7 @@ mod manifests;
 
 use argo_model::text::shell_quote;
 use argo_report::{Block, Fix, Section, Severity};
+use argo_snapshot::{Gap, Read};
 use semver::Version;
 use serde_json::json;
 
@@ -25,7 +26,34 @@ pub(crate) fn parse_version(text: &str) -> Result<Version, String> {
         .map_err(|_| "give a whole version, such as 10.1.1 or v3.4.3".to_owned())
 }
 
-pub(crate) fn sections(exam: &Exam<'_>, target: Option<&Version>, worst: Option<Severity>) -> [Section; 2] {
+/// Refuses a `--to` below what is installed: the chart's version if Argo CD came from a chart, else its own.
+pub(crate) fn require_newer(exam: &Exam<'_>, target: &Version) -> Read<()> {
+    let chart = crate::helm::labelled_chart(exam)
+        .or_else(|| crate::helm::chart(exam))
+        .filter(|_| !matches!(exam.method, Method::Manifests));
+    let (what, installed, hint) = match &chart {
+        Some(chart) => {
+            ("the chart", Some(&*chart.version), "; on this install --to is the chart's version, not Argo CD's")
+        }
+        None => ("Argo CD", exam.install.version, ""),
+    };
+    exam.snapshot.settled()?;
+    match installed.and_then(|installed| parse_version(installed).ok()) {
+        Some(installed)
+            if (target.major, target.minor, target.patch) < (installed.major, installed.minor, installed.patch) =>
+        {
+            Err(Gap::failed(format_args!("--to {target} is no upgrade, since {what} is at {installed}{hint}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn sections(
+    exam: &Exam<'_>,
+    target: Option<&Version>,
+    worst: Option<Severity>,
+    aim: impl Fn(&str) -> String,
+) -> [Section; 2] {
     let Route { steps: own_steps, avoid } = route(exam, target);
     let file = format!("argocd-{}.backup", exam.snapshot.now().strftime("%Y%m%d-%H%M%S"));
     let place = format!("{} --argocd-namespace {}", context_flag(exam, "--context"), shell_quote(exam.home()));
@@ -44,7 +72,7 @@ pub(crate) fn sections(exam: &Exam<'_>, target: Option<&Version>, worst: Option<
     notes.push("Read Argo CD's upgrade notes for every minor version on the way.".to_owned());
     let listed: Vec<_> = steps
         .iter()
-        .map(|step| json!({"summary": step.summary, "command": step.command.as_deref().unwrap_or_default()}))
+        .map(|step| json!({"summary": step.summary, "command": aim(step.command.as_deref().unwrap_or_default())}))
         .collect();
     let data = json!({"to": target.map(Version::to_string), "steps": listed, "avoid": avoid});
     [

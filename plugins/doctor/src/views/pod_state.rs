@@ -69,6 +69,7 @@ struct State {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Waiting {
+    #[serde(deserialize_with = "argo_model::redact::deserialize_reason")]
     pub(crate) reason: String,
     pub(crate) message: Redacted,
 }
@@ -77,6 +78,7 @@ pub(crate) struct Waiting {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Ending {
+    #[serde(deserialize_with = "argo_model::redact::deserialize_reason")]
     pub(crate) reason: String,
     pub(crate) exit_code: i64,
     pub(crate) finished_at: Option<Timestamp>,

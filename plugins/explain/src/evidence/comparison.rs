@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Route;
 use super::live::{LiveFacts, last_applied};
-use crate::field::{Changed, Difference, Exposure, Ownership, all_leaves, differing};
+use crate::field::{Changed, Difference, Ownership, all_leaves, differing};
 
 /// The resources of one app about which the comparison has something to say.
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ impl Compared {
         let exists_twice = target.is_object() && live.is_object();
         let leaves = if exists_twice { differing(&predicted, &normalized) } else { Vec::new() };
 
-        let (exposure, ownership) = (Exposure::of_kind(&cached.kind), Ownership::of(&live));
+        let ownership = Ownership::of(&live);
         let applied = last_applied(&live, &ownership).filter(|applied| applied.is_argo_cds);
         let differences = leaves.into_iter().map(|leaf| {
             let changed = applied.as_ref().map(|applied| match leaf.path.find(&applied.manifest) {
@@ -64,7 +64,7 @@ impl Compared {
                 then if then == leaf.live => Changed::Git,
                 _ => Changed::Both,
             });
-            Difference { changed, ..Difference::new(leaf, exposure, &ownership) }
+            Difference { changed, ..Difference::new(leaf, &cached.kind, &ownership) }
         });
         Self {
             object: ObjectRef::new(&api_version, &cached.kind, &cached.namespace, &cached.name),

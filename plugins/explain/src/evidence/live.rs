@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::digest::{Digest, Digested};
 use crate::cluster::health;
-use crate::field::{Difference, Exposure, Leaf, Ownership, Path, Relation, Role, Side, Writer};
+use crate::field::{Difference, Leaf, Ownership, Path, Relation, Role, Side, Writer};
 use crate::field::{all_leaves, differing, is_empty};
 use argo_model::kinds::is_built_in;
 
@@ -55,13 +55,13 @@ impl Digest for Inspection {
     fn of(live: &Value) -> Self {
         let kind = live["kind"].as_str().unwrap_or_default();
         let group = live["apiVersion"].as_str().and_then(|it| it.split_once('/')).map_or("", |(group, _)| group);
-        let (exposure, ownership) = (Exposure::of_kind(kind), Ownership::of(live));
+        let ownership = Ownership::of(live);
         let applied = last_applied(live, &ownership);
 
         let drifted = applied.iter().flat_map(|applied| differing(&applied.manifest, live));
         let mut suspects: Vec<Difference> = drifted
             .filter(|leaf| is_compared(&leaf.path) && would_show(leaf, is_built_in(group), &ownership))
-            .map(|leaf| Difference::new(leaf, exposure, &ownership))
+            .map(|leaf| Difference::new(leaf, kind, &ownership))
             .collect();
 
         if !applied.as_ref().is_some_and(|applied| applied.is_argo_cds) {
@@ -69,7 +69,7 @@ impl Digest for Inspection {
             let leaves = all_leaves(live).into_iter();
             for (path, value) in leaves.filter(|(path, _)| is_compared(path) && !known.contains(&path.json_pointer())) {
                 let leaf = Leaf { path, wanted: None, live: Some(value), relation: Relation::Different };
-                let suspect = Difference { git: Side::Unknown, ..Difference::new(leaf, exposure, &ownership) };
+                let suspect = Difference { git: Side::Unknown, ..Difference::new(leaf, kind, &ownership) };
                 let may_be_default = applied.is_none()
                     && !is_built_in(group)
                     && matches!(suspect.live, Side::Shown(_))

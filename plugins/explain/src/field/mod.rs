@@ -11,7 +11,7 @@ use argo_model::application::IgnoreDifferences;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use exposure::Exposure;
+use exposure::side;
 pub(crate) use leaves::{Leaf, Relation, all_leaves, differing, is_empty};
 pub(crate) use path::{Path, Step};
 pub(crate) use writer::{Ownership, Role, Writer};
@@ -56,10 +56,10 @@ pub(crate) enum Side {
 
 impl Difference {
     /// Keeps of a leaf what may be kept, and names its writer.
-    pub(crate) fn new(leaf: Leaf<'_>, exposure: Exposure, ownership: &Ownership<'_>) -> Self {
+    pub(crate) fn new(leaf: Leaf<'_>, kind: &str, ownership: &Ownership<'_>) -> Self {
         Self {
-            git: exposure.side(&leaf.path, leaf.wanted),
-            live: exposure.side(&leaf.path, leaf.live),
+            git: side(kind, &leaf.path, leaf.wanted),
+            live: side(kind, &leaf.path, leaf.live),
             relation: leaf.relation,
             changed: None,
             writer: ownership.writer(&leaf.path),
@@ -87,6 +87,9 @@ impl fmt::Display for Difference {
                 write!(f, "{path}: the same items in another order")
             }
             (Side::Hidden, Side::Hidden) => write!(f, "{path}: differs (values hidden)"),
+            (Side::Shown(git), Side::Shown(live)) if git == live => {
+                write!(f, "{path}: differs in a part that is hidden")
+            }
             (Side::Long, Side::Long) => write!(f, "{path}: differs (values too long to show)"),
             (Side::Unknown, _) => write!(f, "{path}: live {live}"),
             _ => write!(f, "{path}: Git {git}, live {live}"),

@@ -9,19 +9,14 @@ use argocd::{Attention, Clusters, PARAMETERS};
 use super::wording::quote;
 use crate::case::Case;
 use crate::cause::Cause;
-use argocd::windows::parse_duration;
 
 const STATUS_STALE: Code = Code::error("status-stale");
 const NAMESPACE_NOT_WATCHED: Code = Code::error("namespace-not-watched");
 const RECONCILE_SKIPPED: Code = Code::warning("reconcile-skipped");
 const DELETION_PENDING: Code = Code::warning("deletion-pending");
 
-/// Two minutes and up to one of jitter since Argo CD 3.0, and a flat three before.
-const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_mins(3);
 /// How many periods a busy controller may fall behind.
 const MISSED_PERIODS: i32 = 10;
-/// With a short period, a skewed clock or a restart must not look like a dead controller.
-const LEAST_STALE: SignedDuration = SignedDuration::from_mins(10);
 /// What a first comparison may take, cloning the repository included.
 const FIRST_COMPARISON: SignedDuration = SignedDuration::from_mins(1);
 
@@ -75,21 +70,20 @@ fn may_be_unwatched(case: &Case<'_>) -> bool {
 }
 
 pub(super) fn stale(case: &Case<'_>) -> Read<Vec<Cause>> {
-    if case.snapshot.mode() == Mode::Files {
+    let outage = case.install.controller_outage().filter(|_| case.app.status.sync.status.is_some());
+    if case.snapshot.mode() == Mode::Files && outage.is_none() {
         return Err(Gap::unavailable("files do not say when they were saved"));
     }
     let status = &case.app.status;
-    let setting = |key| parse_duration(case.install.setting(key)?);
-    let period = setting("timeout.reconciliation").unwrap_or(DEFAULT_PERIOD);
-    let jitter = setting("timeout.reconciliation.jitter").unwrap_or_default();
-    let overdue = period.saturating_mul(MISSED_PERIODS).max(LEAST_STALE).saturating_add(jitter);
+    let period = case.install.period().unwrap_or_default();
     let age = status.reconciled_at.map(|time| case.snapshot.now().duration_since(time));
     let fact = match age {
+        _ if let Some(outage) = outage => format!("{outage}."),
         // An app that is invalid, or may not use its project, is looked at without being compared.
         _ if ["InvalidSpecError", "UnknownError"].iter().any(|kind| case.app.condition(kind).is_some()) => {
             return Ok(Vec::new());
         }
-        Some(age) if !period.is_zero() && age > overdue => {
+        Some(age) if case.install.is_overdue(age, MISSED_PERIODS) => {
             format!("The last comparison was {} ago, and one is due every {}.", duration(age), duration(period))
         }
         None if status.sync.status.is_none() && status.conditions.is_empty() => {

@@ -58,6 +58,7 @@ fn examine(case: &Case<'_>, entry: &ManagedResource) -> Read<Option<Cause>> {
     )
     .likely_if(recorded.is_none() && !argo_model::kinds::is_built_in(object.group()))
     .facts((!trouble.is_empty()).then(|| format!("It reports {}.", tidy(trouble).trim_end_matches('.'))))
+    .quoting(case.destination().ok().map(|there| object.messages_command(there.context())))
     .fixes(next_steps(case, &object, trouble));
     Ok(Some(finding.into()))
 }

@@ -65,11 +65,9 @@ pub(super) fn denied(case: &Case<'_>, what: Denied<'_>, resource: Option<&Object
         Denied::Namespace { namespace } => {
             (format!("the namespace {namespace} in {destination}"), "destinations", destinations())
         }
-        Denied::Repo { url } => (
-            format!("the repository {url}"),
-            "sourceRepos",
-            spec.map(|spec| spec.source_repos.iter().map(ToString::to_string).collect()),
-        ),
+        Denied::Repo { url } => {
+            (format!("the repository {url}"), "sourceRepos", spec.map(|spec| spec.source_repos.clone()))
+        }
         Denied::SourceNamespace => (
             format!("Applications in the namespace {}", case.app.metadata.namespace),
             "sourceNamespaces",

@@ -52,7 +52,8 @@ pub(crate) fn diagnose(
     if let [only] = subjects.apps.as_slice()
         && has_children(only)
     {
-        diagnosis.all_clear = format!("{} No app below it is in this cluster.", verdict(only));
+        diagnosis.all_clear =
+            format!("{} No app below it is in this cluster.{}", verdict(only), argocd::age_of_view(snapshot, &[only]));
     }
     snapshot.settled()?;
     let drawing = drawing::draw(&family, &faults, &subjects.installs.likeliest().home);

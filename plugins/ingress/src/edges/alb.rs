@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use argo_report::Severity;
 
 use super::classes::class_of;
-use super::conflicts::{HostIndex, ROUTE_SHADOWED, lost_to};
+use super::conflicts::{ROUTE_SHADOWED, lost_to};
+use super::index::RouteIndex;
 use crate::inventory::{Found, Inventory, Source};
 use crate::patch::Patch;
 use crate::problem::{Problem, Problems};
@@ -154,13 +155,15 @@ fn dial<'a>(ingress: Source<'a>, backend: &Backend<'a>) -> Dial<'a> {
 
 /// A rule is shadowed when, on each listener that would forward to it, an earlier one takes all its requests.
 fn settle<'a>(identity: &Identity<'a>, routes: &mut [Route<'a>], problems: &mut Problems<'a>) {
-    let index = HostIndex::new(routes.iter().map(|route| &route.matcher.host));
+    let index = RouteIndex::new(routes.iter().map(|route| &route.matcher));
     for position in 0..routes.len() {
         let Some((earlier, [route, ..])) = routes.split_at_mut_checked(position) else { continue };
-        let candidates = index.candidates(&route.matcher.host);
         let covering = |listener: &Listener| {
-            let mut rivals = candidates.iter().filter_map(|&candidate| earlier.get(candidate));
-            rivals.find(|rival| rival.listens_on(listener) && rival.matcher.covers(&route.matcher))
+            let covers = |rival: &Route<'a>| rival.listens_on(listener) && rival.matcher.covers(&route.matcher);
+            let firsts = index
+                .covering(&route.matcher)
+                .filter_map(|twins| twins.iter().find(|&&at| earlier.get(at).is_some_and(covers)));
+            earlier.get(*firsts.min()?)
         };
         let mut open: Vec<_> = route.listeners.iter().filter(|listener| !listener.redirects).collect();
         open.sort_by_key(|listener| !listener.tls);

@@ -7,7 +7,7 @@ use argo_report::{Code, Severity};
 
 use crate::inventory::{Inventory, Source};
 use crate::problem::{Problem, Problems};
-use crate::route::{Host, Identity, Route, Standing};
+use crate::route::{Identity, Route, Standing};
 
 pub(super) const DUPLICATE_ROUTE: Code = Code::error("duplicate-route");
 pub(super) const HOST_TAKEN: Code = Code::error("host-taken");
@@ -100,29 +100,5 @@ pub(super) fn either_of(one: &Route<'_>, other: &Route<'_>) -> String {
         format!("Visitors reach {} either way, but with the settings of only one.", one.destination())
     } else {
         format!("Visitors reach either {} or {}.", one.destination(), other.destination())
-    }
-}
-
-/// Finds the routes that can take a host's requests, without comparing every pair.
-pub(super) struct HostIndex {
-    exact: HashMap<Host, Vec<usize>>,
-    patterns: Vec<usize>,
-}
-
-impl HostIndex {
-    pub(super) fn new<'h>(hosts: impl Iterator<Item = &'h Host>) -> Self {
-        let mut index = Self { exact: HashMap::new(), patterns: Vec::new() };
-        for (position, host) in hosts.enumerate() {
-            if host.is_exact() { index.exact.entry(host.clone()).or_default() } else { &mut index.patterns }
-                .push(position);
-        }
-        index
-    }
-
-    /// In order, the positions of the routes for this very host or for a pattern.
-    pub(super) fn candidates(&self, host: &Host) -> Vec<usize> {
-        let mut positions = [self.exact.get(host).map_or(&[][..], Vec::as_slice), &self.patterns].concat();
-        positions.sort();
-        positions
     }
 }

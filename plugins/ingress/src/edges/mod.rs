@@ -8,6 +8,7 @@ mod controller;
 mod f5;
 mod foreign_annotation;
 mod gateway;
+mod index;
 mod nginx;
 mod openshift;
 mod traefik;

@@ -14,6 +14,11 @@ pub(crate) enum Product {
 }
 
 impl Product {
+    /// Whether its patterns are PCRE's, which look around, rather than RE2's.
+    pub(crate) fn has_pcre(self) -> bool {
+        matches!(self, Self::Nginx | Self::F5 | Self::Unknown)
+    }
+
     /// The status that it answers with when a route's Service is missing.
     pub(crate) fn status_without_backend(self) -> &'static str {
         match self {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::regex_matches;
+use super::pattern;
 
 /// The variants are in the order in which most controllers prefer them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ impl Host {
             Self::Exact(own) => own == name,
             Self::Wildcard(suffix) => labels_before(suffix).is_some_and(|label| !label.contains('.')),
             Self::DeepWildcard(suffix) => labels_before(suffix).is_some(),
-            Self::Regex(pattern) => regex_matches(pattern, name),
+            Self::Regex(own) => pattern::matches(own, name),
             Self::Any => true,
         }
     }

@@ -5,14 +5,13 @@ mod condition;
 mod edge;
 mod host;
 mod path;
+mod pattern;
 mod rewrite;
 pub(crate) mod traefik_rule;
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt;
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use backend::{Backend, Dial, Protocol, Target};
@@ -48,6 +47,14 @@ impl Match {
             && self.host.matches(host)
             && self.path.matches(path)
             && !self.exceptions.iter().any(|exception| exception.takes(host, path))
+    }
+
+    /// A pattern in it of which it cannot be told what it takes. Only nginx has look-around and back-references.
+    pub(crate) fn unreadable_pattern(&self, has_pcre: bool) -> Option<&str> {
+        let host = if let Host::Regex(pattern) = &self.host { Some(pattern) } else { None };
+        let path = if let PathMatch::Regex(pattern) = &self.path { Some(pattern) } else { None };
+        let own = host.into_iter().chain(path).find(|it| !pattern::is_readable(it, has_pcre)).map(String::as_str);
+        own.or_else(|| self.exceptions.iter().find_map(|exception| exception.unreadable_pattern(has_pcre)))
     }
 
     /// Whether it takes every request that `other` takes. False when that cannot be told.
@@ -181,16 +188,4 @@ impl<'a> Route<'a> {
     pub(crate) fn rewritten(&self, path: &str) -> Option<String> {
         self.rewrites.iter().try_fold(path.to_owned(), |path, rewrite| rewrite.change.apply(&path))
     }
-}
-
-/// A pattern that does not compile here, such as one with look-around, matches nothing.
-fn regex_matches(pattern: &str, text: &str) -> bool {
-    thread_local! {
-        // One pattern may be tried against thousands of routes.
-        static COMPILED: RefCell<HashMap<String, Option<Regex>>> = RefCell::default();
-    }
-    COMPILED.with_borrow_mut(|compiled| {
-        let regex = compiled.entry(pattern.to_owned()).or_insert_with(|| Regex::new(pattern).ok());
-        regex.as_ref().is_some_and(|regex| regex.is_match(text))
-    })
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::regex_matches;
+use super::pattern;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -57,7 +57,7 @@ impl PathMatch {
             Self::Exact(own) => own == path,
             Self::Subtree(root) => is_within(root, path),
             Self::StartsWith(start) => path.starts_with(start),
-            Self::Regex(pattern) => regex_matches(pattern, path),
+            Self::Regex(own) => pattern::matches(own, path),
         }
     }
 

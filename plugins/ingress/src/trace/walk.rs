@@ -60,6 +60,17 @@ impl<'a> Walk<'_, 'a> {
         // A route that was dropped for its missing Service is still the best account of the 404.
         let chosen = (matching.iter().find(|route| route.standing != Standing::Lost))
             .or_else(|| matching.iter().find(|route| route.backends.iter().any(Backend::is_missing)));
+        let ahead = on_listener().take_while(|route| chosen.is_none_or(|chosen| !std::ptr::eq(*chosen, *route)));
+        let is_unreadable =
+            |route: &&Route<'a>| route.matcher.unreadable_pattern(self.edge.identity.product.has_pcre()).is_some();
+        if let Some(route) = ahead.chain(chosen.copied()).find(is_unreadable) {
+            self.hop(
+                Stage::Rule,
+                format!("{} comes first, and cannot be evaluated", route.matcher),
+                Some(route.source),
+            );
+            return (Verdict::Unknown, "which route takes it cannot be told.".to_owned());
+        }
         self.hop(Stage::Tls, tls_hop(request, chosen.is_some_and(|route| route.is_passthrough())), None);
         let Some(&route) = chosen else {
             let serving = on_listener().filter(|route| route.standing != Standing::Lost);

@@ -198,6 +198,7 @@ pub(crate) struct RouteCondition {
     #[serde(rename = "type")]
     kind: String,
     pub(crate) status: String,
+    #[serde(deserialize_with = "argo_model::redact::deserialize_reason")]
     pub(crate) reason: String,
     pub(crate) message: Redacted,
     observed_generation: Option<i64>,

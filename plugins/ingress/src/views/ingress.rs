@@ -10,24 +10,12 @@ pub(crate) const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Ingress {
-    #[serde(deserialize_with = "without_queries")]
     pub(crate) metadata: Meta,
     pub(crate) spec: IngressSpec,
     status: IngressStatus,
 }
 
 view!(Ingress, "ingress", kinds::INGRESS);
-
-/// The target of a rewrite, mirror or redirect may carry a key in its query, which plays no part in routing.
-fn without_queries<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Meta, D::Error> {
-    let mut meta = Meta::deserialize(deserializer)?;
-    for (key, value) in &mut meta.annotations {
-        if key.ends_with("-target") || key.ends_with("-redirect") {
-            value.truncate(value.find('?').unwrap_or(value.len()));
-        }
-    }
-    Ok(meta)
-}
 
 impl Ingress {
     pub(crate) fn annotation(&self, key: &str) -> Option<&str> {

@@ -32,12 +32,10 @@ impl From<argo_model::Workload> for Workload {
 impl Workload {
     /// Why none of its Pods takes requests. A manifest can show only that it is scaled to zero.
     pub(crate) fn outage(&self) -> Option<Outage> {
-        let mut conditions = self.status.iter().flat_map(|status| &status.conditions);
-        let is_unavailable = conditions.any(|condition| condition.kind == "Available" && !condition.is_true());
         if self.spec.replicas == Some(0) {
             return Some(Outage::ScaledToZero);
         }
-        (is_unavailable && self.ready_replicas() == Some(0)).then_some(Outage::NoReadyPod)
+        self.is_unready().then_some(Outage::NoReadyPod)
     }
 
     /// Its containers, and its init containers, which may run on as sidecars.

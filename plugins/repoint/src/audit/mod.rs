@@ -23,5 +23,12 @@ pub(crate) fn run<'a>(repos: Repos<'a>, filter: &'a Filter) -> Read<Diagnosis> {
     let audit = Audit::new(repos, filter, subjects);
     RULES.iter().for_each(|rule| rule(&audit, &mut diagnosis));
     diagnosis.all_clear = audit.all_clear();
+    let apps = audit.known_only_to_argo_cd();
+    if !apps.is_empty() && diagnosis.findings.is_empty() {
+        let at_work =
+            argocd::installs(repos.snapshot).and_then(|installs| installs.require_at_work(repos.snapshot, &apps));
+        diagnosis.attempt("whether Argo CD's conditions are current", at_work);
+        diagnosis.all_clear += &argocd::age_of_view(repos.snapshot, &apps);
+    }
     Ok(diagnosis)
 }

@@ -61,6 +61,12 @@ impl<'a> Audit<'a> {
         Self { repos, filter, tracked: tracked(&subjects, filter), subjects }
     }
 
+    /// The Applications for which Argo CD's conditions are the only evidence.
+    pub(super) fn known_only_to_argo_cd(&self) -> Vec<&'a argo_model::Application> {
+        let unasked = self.tracked.iter().filter(|it| it.store != Store::Git || self.repos.refs(&it.repo).is_err());
+        unasked.flat_map(|it| &it.users).filter_map(|user| user.subject.app()).collect()
+    }
+
     pub(super) fn all_clear(&self) -> String {
         let in_git = self.tracked.iter().filter(|tracked| tracked.store == Store::Git);
         let checked = in_git.filter(|tracked| self.repos.refs(&tracked.repo).is_ok()).count();

@@ -93,16 +93,16 @@ impl Edit {
         filter: &Filter,
         editor: &Editor<'_>,
     ) {
-        let mut chosen: BTreeMap<&ObjectRef, Vec<&Path>> = BTreeMap::new();
+        let mut chosen: BTreeMap<&ObjectRef, BTreeSet<&Path>> = BTreeMap::new();
         let fields = self.fields.iter().map(|field| (&field.object, &field.what.path));
         for (object, path) in fields.chain(self.values.iter().map(|value| (&value.object, &value.what.path))) {
-            chosen.entry(object).or_default().push(path);
+            chosen.entry(object).or_default().insert(path);
         }
         // By where they start. A span without a reason has been reported already.
         let mut spans: BTreeMap<usize, (Range<usize>, Option<Reason>)> = BTreeMap::new();
         for object in objects {
             object.node.walk(&mut |path, scalar, alias| {
-                let is_chosen = chosen.get(&object.reference).is_some_and(|paths| paths.contains(&path));
+                let is_chosen = chosen.get(&object.reference).is_some_and(|paths| paths.contains(path));
                 let is_value_left =
                     is_chosen && !change.include_values && !object.fields.iter().any(|f| f.path == *path);
                 if editor.changes(scalar) && (!is_chosen || is_value_left) {

@@ -1,15 +1,14 @@
 //! The files under `-f` that mention the old revision, and what a move would do to each.
 
 use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use argo_files::limits::MAX_INPUT_BYTES;
+use argo_files::{Aside, Found};
 use argo_plan::TextEdit;
-use argo_snapshot::{Fetch, Private, Query, Read};
+use argo_snapshot::{Fetch, Gap, Private, Query, Read};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use walkdir::WalkDir;
 
 use crate::checkout::mention::{self, Reason};
 use crate::checkout::{ChangedLine, Edit, changed_lines};
@@ -21,6 +20,8 @@ pub(crate) struct Files {
     pub(crate) read: Vec<EditedFile>,
     /// What could not be read, and why.
     pub(crate) unread: Vec<(PathBuf, String)>,
+    /// The folders that were not entered, and why.
+    pub(crate) aside: Vec<(PathBuf, String)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,66 +50,75 @@ impl Query for Checkout {
     }
 
     async fn fetch(&self, _: Fetch<'_>) -> Read<Files> {
-        let roots: Vec<PathBuf> = self.paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
         let (mut files, mut seen) = (Files::default(), HashSet::new());
-        for root in &self.paths {
-            for entry in
-                WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| entry.file_name() != ".git")
-            {
-                let (path, is_named) = match entry {
-                    Ok(entry) => {
-                        (entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned(), entry.depth() == 0)
-                    }
-                    Err(error) => {
-                        files
-                            .unread
-                            .push((error.path().unwrap_or(root).to_owned(), io::Error::from(error).kind().to_string()));
-                        continue;
-                    }
-                };
-                let Some(real) = path.canonicalize().ok().filter(|real| real.is_file()) else { continue };
-                let is_inside = roots.iter().any(|root| real.starts_with(root));
-                // A link to another file of the checkout changes with that file.
-                if (is_inside && !is_named && path.is_symlink()) || !seen.insert(real) {
+        let mut listed: Vec<_> = self.paths.iter().flat_map(|root| list(root)).collect();
+        // A file that one path sets aside may be named by another.
+        listed.sort_by_key(|(_, found, is_named)| (!is_named, !matches!(found, Found::File)));
+        for (path, found, is_named) in listed {
+            let path = path.strip_prefix(".").unwrap_or(&path).to_owned();
+            let kept_because = match found {
+                _ if path.canonicalize().is_ok_and(|real| !seen.insert(real)) => continue,
+                Found::Unreadable(error) => {
+                    files.unread.extend(
+                        (path.is_dir() || argo_files::is_manifest(&path)).then(|| (path, error.kind().to_string())),
+                    );
                     continue;
                 }
-                match self.read(&path, is_named, is_inside) {
-                    Ok(file) => files.read.extend(file),
-                    Err(error) => files.unread.push((path, error.to_string())),
+                Found::Aside(why) if path.is_dir() => {
+                    files.aside.push((path, why.to_string()));
+                    continue;
                 }
+                Found::Aside(_) if !argo_files::is_manifest(&path) || !path.is_file() => continue,
+                Found::Aside(Aside::Hidden) => Some(Reason::Hidden),
+                Found::Aside(_) => Some(Reason::Ignored),
+                Found::Linked => Some(Reason::Link),
+                Found::File => (!is_named && !argo_files::is_manifest(&path)).then_some(Reason::NotAManifest),
+            };
+            match argo_files::read_raw(&path) {
+                Ok(bytes) => files.read.extend(self.edit(&path, &bytes, kept_because)?),
+                Err(error) => files.unread.push((path, error.reason.replace("cannot be read: ", ""))),
             }
         }
+        files.read.sort_by(|one, other| one.path.cmp(&other.path));
         Ok(files)
+    }
+}
+
+/// What one `-f` means, and whether each was named itself.
+fn list(root: &Path) -> Vec<(PathBuf, Found, bool)> {
+    if root.is_dir() {
+        argo_files::walk(root).into_iter().map(|(path, found)| (path, found, false)).collect()
+    } else {
+        vec![(root.to_owned(), Found::File, true)]
     }
 }
 
 impl Checkout {
     /// `None` if the file has nothing to do with the move.
-    fn read(&self, path: &Path, is_named: bool, is_inside: bool) -> io::Result<Option<EditedFile>> {
-        if fs::metadata(path)?.len() > MAX_INPUT_BYTES {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        let bytes = fs::read(path)?;
-        let has_extension = |known: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(known));
-        let is_manifest = is_named || ["yaml", "yml", "json"].into_iter().any(has_extension);
-        let utf8 = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-        let text = match utf8 {
-            Some(text) => text.into(),
-            None if is_manifest || !bytes.contains(&0) => String::from_utf8_lossy(&bytes).replace('\0', ""),
-            None => return Ok(None),
+    fn edit(&self, path: &Path, bytes: &[u8], kept_because: Option<Reason>) -> Read<Option<EditedFile>> {
+        let name = path.display().to_string();
+        let utf8 = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+        let text = match (utf8, argo_files::decode_text(&name, bytes)) {
+            (Some(text), _) => text.into(),
+            (None, Ok(text)) => text,
+            (None, Err(_)) if bytes.contains(&0) && kept_because == Some(Reason::NotAManifest) => return Ok(None),
+            // Only to find the mentions in it.
+            (None, Err(_)) => String::from_utf8_lossy(bytes),
         };
-        let edit = match utf8 {
-            _ if !is_inside => Edit::leaving(&text, &self.change, Reason::Link),
-            _ if !is_manifest => Edit::leaving(&text, &self.change, Reason::NotAManifest),
-            None => Edit::leaving(&text, &self.change, Reason::NotUtf8),
-            Some(text) => Edit::of(text, &self.change, &self.filter),
+        let kept_because = kept_because.or(argo_files::is_sops(&text).then_some(Reason::Encrypted));
+        let edit = match kept_because.or(utf8.is_none().then_some(Reason::NotUtf8)) {
+            Some(reason) => Edit::leaving(&text, &self.change, reason),
+            None => match argo_files::parse(&name, bytes) {
+                Err(error) if error.is_run_together() => return Err(Gap::failed(error)),
+                _ => Edit::of(&text, &self.change, &self.filter),
+            },
         };
         if edit.selected.is_empty() && edit.left.is_empty() {
             return Ok(None);
         }
         Ok(Some(EditedFile {
             path: path.to_owned(),
-            text_edit: TextEdit::new(&bytes, edit.splices.clone()).filter(|_| !edit.splices.is_empty()),
+            text_edit: TextEdit::new(bytes, edit.splices.clone()).filter(|_| !edit.splices.is_empty()),
             diff: changed_lines(&text, &edit.splices),
             revision_lines: mention::revision_lines(&text, &self.change.from),
             edit,

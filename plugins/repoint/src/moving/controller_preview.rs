@@ -3,7 +3,7 @@
 use argo_model::{AppProject, Application, names};
 use argo_plan::{Action, Change, Check, Plan, Step, Target, Undo, Until};
 use argo_snapshot::{Read, ReadExt};
-use argocd::consequences::{Effect, Outcome};
+use argocd::consequences::{Effect, Outcome, run_mark};
 use argocd::source::revision::{or_head, quoted};
 use argocd::{LiveResources, windows};
 use serde_json::json;
@@ -38,8 +38,11 @@ pub(super) fn plan(tree: &Tree<'_>, effects: &[Effect]) -> Read<Plan> {
             // A whole dry run would wait for that approval. One of nothing still leaves the manifests in the cache.
             sync["resources"] = json!([{"kind": "None", "name": "none"}]);
         }
-        let start =
-            Change::replace(OPERATION, None::<bool>, json!({"initiatedBy": {"username": INITIATOR}, "sync": sync}));
+        let start = Change::replace(
+            OPERATION,
+            None::<bool>,
+            json!({"initiatedBy": {"username": INITIATOR}, "info": run_mark(), "sync": sync}),
+        );
         let summary =
             format!("Dry-run {object} at {}, which replaces the record of its last sync", quoted(&tree.change.to));
         plan.push(Step::patch(summary, target.clone(), [start]).undo(Undo::Nothing));

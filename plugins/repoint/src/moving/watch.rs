@@ -90,11 +90,14 @@ pub(super) fn watch(snapshot: Snapshot<'_>, change: &Change, applied: &[Step], e
         .extend(still_on_old(change, reverted, true).into_iter().chain(still_on_old(change, left, false)));
     diagnosis.all_clear =
         format!("Moved to {}: {} compared on it.", quoted(&change.to), count(rows.len(), "Application"));
+    if !waiting.is_empty() {
+        diagnosis.all_clear.clear();
+    }
     let next_steps = next_steps(&rows, &diagnosis);
     diagnosis.sections.push(table(rows));
     diagnosis.sections.extend((!next_steps.is_empty()).then(|| Section::before("").block(Block::Steps(next_steps))));
-    let waiting_for =
-        (!waiting.is_empty()).then(|| format!("Argo CD to take up {} in {}", quoted(&change.to), list(waiting, 3)));
+    let waiting_for = (!waiting.is_empty())
+        .then(|| format!("Argo CD to compare and sync {} on {}", list(waiting, 3), quoted(&change.to)));
     Ok(Analysis { waiting_for, ..diagnosis.into() })
 }
 

@@ -104,7 +104,7 @@ pub(super) fn set(
         let copy = kinds::APPLICATION_SET.object(&install.home, &reference.name).kubectl_arguments();
         plan.note(format!(
             "The copy makes its Applications without auto-sync. Once you have reviewed them, switch it back on: \
-             kubectl patch {copy} --type merge -p {}",
+             `kubectl patch {copy} --type merge -p {}`",
             shell_quote(&patch.to_string())
         ));
     }

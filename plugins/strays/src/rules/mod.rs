@@ -16,7 +16,7 @@ mod unwatched;
 mod unwatched_sets;
 
 use argo_model::text::{count, list};
-use argo_report::{Diagnosis, Finding, Rule, Section};
+use argo_report::{Diagnosis, Finding, Rule, Section, Severity};
 use argo_snapshot::{Gap, Read};
 use argocd::Basis;
 pub(crate) use duplicates::overlaps;
@@ -60,6 +60,10 @@ pub(crate) fn diagnose(scene: &Scene<'_>) -> Diagnosis {
         let found = (rule.check)(scene, &mut diagnosis);
         diagnosis.record(rule.name, found);
     }
+    if diagnosis.worst() < Some(Severity::Warning) {
+        let at_work = scene.installs.require_at_work(scene.snapshot, &scene.subjects.apps);
+        diagnosis.attempt("whether a controller looks at them", at_work);
+    }
     diagnosis.sections.push(installs(scene));
     diagnosis
 }
@@ -77,7 +81,7 @@ fn all_clear(scene: &Scene<'_>) -> String {
     }
     let homes = list(scene.installs.iter().map(|install| &install.home), 5);
     let is = if scene.installs.likeliest().basis == Basis::Assumed { "is taken to be" } else { "is" };
-    format!("No stray among {seen}. Argo CD {is} in {homes}.")
+    format!("No stray among {seen}. Argo CD {is} in {homes}.{}", argocd::age_of_view(scene.snapshot, &subjects.apps))
 }
 
 /// For scripts: each Argo CD, and what it watches besides its home.

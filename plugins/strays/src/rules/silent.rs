@@ -20,8 +20,8 @@ pub(super) fn check(scene: &Scene<'_>, _: &mut Diagnosis) -> Read<Vec<Finding>> 
     let live = scene.watched().filter(|(app, _)| is_live(&app.metadata));
     for (home, mut apps) in grouped(live.map(|(app, install)| (&install.home, app))) {
         let Some(install) = scene.installs.at_home(home) else { continue };
-        if install.component(Role::ApplicationController).is_some_and(|controller| !controller.is_scaled_up()) {
-            findings.extend(scaled_down(install, &apps));
+        if let Some(outage) = install.controller_outage() {
+            findings.extend(stopped(install, &outage, &apps));
             continue;
         }
         apps.retain(|app| app.metadata.namespace != *home && is_overdue(scene, install, app));
@@ -61,12 +61,12 @@ fn never_seen(scene: &Scene<'_>, install: &Install<'_>, apps: &[&Application]) -
     )
 }
 
-fn scaled_down(install: &Install<'_>, apps: &[&Application]) -> Option<Finding> {
+fn stopped(install: &Install<'_>, outage: &str, apps: &[&Application]) -> Option<Finding> {
     let controller = &install.component(Role::ApplicationController)?.reference;
-    let summary = format!("Nothing syncs {}: the controller in {} is scaled to 0.", subject(apps), install.home);
+    let summary = format!("Nothing syncs {}: the controller in {} does not run.", subject(apps), install.home);
     Some(
         doubt(install, apps, summary)?
-            .evidence(format!("{controller} has no replicas, so the status of {} is frozen.", names_of(apps)))
+            .evidence(format!("{outage}, so the status of {} is frozen.", names_of(apps)))
             .related([controller.clone()]),
     )
 }

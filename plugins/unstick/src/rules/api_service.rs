@@ -28,6 +28,9 @@ pub(super) fn check_namespace<'a>(node: &Node<'a>, namespace: &Namespace) -> Rea
         let finding = Finding::new(APISERVICE_UNAVAILABLE, api.reference(), summary)
             .evidence(format!("It is not Available: {}: {}", state.reason, state.message))
             .evidence(format!("The namespace says: {}", failure.message))
+            .quoting(
+                [api.reference(), node.reference()].map(|it| it.messages_command(node.cluster.context())).join(" && "),
+            )
             .fix(
                 Fix::new("If that API is still wanted, repair or reinstall its backend.")
                     .command(api.kubectl("describe", "")),

@@ -49,7 +49,8 @@ pub(super) fn among(
             format!("The API server refuses to delete {object}, so {waiter} cannot finish."),
         )
         .likely_if(!is_certain)
-        .evidence(format!("{source}: {message}"));
+        .evidence(format!("{source}: {message}"))
+        .quoting(is_certain.then(|| object.kubectl("delete", "--dry-run=server")));
         let cause = Cause::new(finding, format!("may not delete {object}")).remedy(spare.map(|spare| spare(object)));
         causes.push(cause.last_resort(Fix::new(
             "If it really is meant to go, lift the policy or grant the right. It is then DELETED.",

@@ -42,7 +42,10 @@ pub(super) fn check<'a>(case: &Case<'a>, node: &Node<'a>) -> Read<Vec<Hold<'a>>>
         contents.unseen.map_or(Ok(()), Err)?;
         let mut cause = Cause::left_to(node, "the namespace controller");
         let said = namespace.status.conditions.iter().filter(|condition| condition.is_true());
-        cause.finding = cause.finding.facts(said.map(|condition| format!("It last said: {}", condition.message)));
+        cause.finding = cause
+            .finding
+            .facts(said.map(|condition| format!("It last said: {}", condition.message)))
+            .quoting(node.reference().messages_command(node.cluster.context()));
         holds.push(cause.into());
     }
     Ok(holds)

@@ -34,6 +34,12 @@ pub(crate) fn is_configuration(kind: &Kind) -> bool {
 impl Outage {
     /// Finds the webhook that a refused write to an object names.
     pub(crate) fn find(cluster: Snapshot<'_>, written: &Target, name: &str, message: &str) -> Read<Self> {
+        let write = format!(
+            "annotate {} {}dry-run= --dry-run=server",
+            written.reference().kubectl_arguments(),
+            argo_model::names::OWN_PREFIX
+        );
+        let dry_run = crate::node::kubectl(cluster, &write);
         let (configurations, admission) = (configurations(cluster, &Scope::all()), admission(cluster, written));
         let (configurations, admission, written) = (configurations?, admission?, &written.kind);
         let is_asked = |webhook: &Webhook| match &admission {
@@ -72,6 +78,7 @@ impl Outage {
             format!("The webhook {name} does not answer, so the API server refuses changes to {}.", written.resource());
         let finding = Finding::new(WEBHOOK_UNAVAILABLE, target.reference(), summary)
             .evidence(format!("A dry run fails: {message}"))
+            .quoting(dry_run)
             .facts(behind)
             .related(dead.iter().map(|hooks| hooks.configuration.reference()))
             .fix(Fix::new(format!(

@@ -3,7 +3,8 @@
 use argo_report::{Code, Severity};
 
 use super::{Provider, Router};
-use crate::edges::conflicts::{HostIndex, ROUTE_SHADOWED, either_of, lost_to};
+use crate::edges::conflicts::{ROUTE_SHADOWED, either_of, lost_to};
+use crate::edges::index::RouteIndex;
 use crate::problem::{Problem, Problems};
 use crate::route::{Host, Identity, Listener, Standing};
 
@@ -23,16 +24,21 @@ enum Clash {
 
 /// `routers` are in order of precedence.
 pub(super) fn settle<'a>(identity: &Identity<'a>, routers: &mut [Router<'a>], problems: &mut Problems<'a>) {
-    let index = HostIndex::new(routers.iter().map(|router| &router.route.matcher.host));
+    let index = RouteIndex::new(routers.iter().map(|router| &router.route.matcher));
     let mut standings = Vec::new();
     for (position, router) in routers.iter().enumerate().filter(|(_, router)| router.route.standing != Standing::Lost) {
-        let rivals = index.candidates(&router.route.matcher.host).into_iter().filter_map(|other| {
+        let matcher = &router.route.matcher;
+        let ending_tls = router.is_tcp.then(|| index.on_host(&matcher.host)).into_iter().flatten();
+        let judge = |&other: &usize| {
             let rival =
                 routers.get(other).filter(|rival| other != position && rival.route.standing != Standing::Lost)?;
-            let clash = clash(rival, router, other < position)?;
-            Some((clash, rival, shared_listener(rival, router)?))
-        });
-        let Some((clash, rival, listener)) = rivals.min_by_key(|(clash, ..)| *clash) else { continue };
+            Some((clash(rival, router, other < position)?, other, rival, shared_listener(rival, router)?))
+        };
+        let candidates = index.covering(matcher).chain(index.wildcards_within(matcher)).chain(ending_tls);
+        let rivals = candidates.filter_map(|twins| twins.iter().find_map(judge));
+        let Some((clash, _, rival, listener)) = rivals.min_by_key(|(clash, other, ..)| (*clash, *other)) else {
+            continue;
+        };
         let is_total = router.route.listeners.iter().all(|own| rival.route.listens_on(own));
         match clash {
             Clash::Covers | Clash::EndsTls if is_total => standings.push((position, Standing::Lost)),

@@ -1,0 +1,87 @@
+//! Plans that were cut short. While a plan runs, a locked note lies beside its journal; one that nobody has locked
+//! was left by a run that was killed.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use argo_model::text::shell_quote;
+use argo_report::{Block, Fix, Section};
+use serde::{Deserialize, Serialize};
+
+/// What a later run needs in order to offer a way on and a way back.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Unfinished {
+    pub(crate) journal: PathBuf,
+    /// The API server, or for file edits the working folder.
+    pub(crate) place: String,
+    /// What was asked, whatever the consent.
+    pub(crate) question: String,
+    pub(crate) finish: String,
+    pub(crate) undo: String,
+}
+
+/// The note of the plan that is running.
+pub(crate) struct Running {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Running {
+    pub(crate) fn end(self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+impl Unfinished {
+    /// Without the note the journal still serves, so a failure to write it stops nothing.
+    pub(crate) fn start(&self) -> Option<Running> {
+        let path = self.path();
+        argo_files::write_private(&path, &serde_json::to_vec(self).ok()?, true).ok()?;
+        let lock = File::open(&path).ok()?;
+        lock.lock().ok()?;
+        Some(Running { path, _lock: lock })
+    }
+
+    /// Those that were cut short at a place.
+    pub(crate) fn at(place: &str) -> Vec<Self> {
+        let notes =
+            argo_plan::state_folder().into_iter().flat_map(|folder| fs::read_dir(folder.join(FOLDER))).flatten();
+        let read = |path: &Path| {
+            let file = File::open(path).ok().filter(|file| file.try_lock_shared().is_ok())?;
+            serde_json::from_reader::<_, Self>(std::io::BufReader::new(file)).ok()
+        };
+        let mut found: Vec<_> = notes.flatten().filter_map(|note| read(&note.path())).collect();
+        found.retain(|note| note.place == place && note.journal.exists());
+        found.sort_by(|one, other| other.journal.cmp(&one.journal));
+        found
+    }
+
+    pub(crate) fn forget(&self) {
+        let _ = fs::remove_file(self.path());
+    }
+
+    fn path(&self) -> PathBuf {
+        let folder = self.journal.ancestors().nth(2).unwrap_or(Path::new("")).join(FOLDER);
+        let _ = fs::create_dir_all(&folder);
+        folder.join(self.journal.file_stem().unwrap_or_default()).with_added_extension("json")
+    }
+}
+
+const FOLDER: &str = "unfinished";
+
+/// The offer, the latest run first.
+pub(crate) fn section(runs: &[Unfinished]) -> Option<Section> {
+    let data =
+        runs.iter().map(|run| serde_json::json!({"journal": run.journal, "finish": run.finish, "undo": run.undo}));
+    let section = Section::before("An earlier run was cut short in the middle of its plan")
+        .data("unfinished", Vec::from_iter(data));
+    let offer = |run: &Unfinished| {
+        Block::Steps(vec![
+            Fix::new("Finish it:").command(&run.finish),
+            Fix::new("Or undo it:").command(&run.undo),
+            Fix::new("Or, if it has been dealt with, dismiss this:")
+                .command(format!("rm {}", shell_quote(&run.path().to_string_lossy()))),
+        ])
+    };
+    (!runs.is_empty()).then(|| runs.iter().map(offer).fold(section, Section::block))
+}
