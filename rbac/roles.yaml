@@ -37,6 +37,9 @@ rules:
   - apiGroups: [elbv2.k8s.aws, gateway.networking.k8s.io, route.openshift.io, traefik.containo.us, traefik.io]
     resources: ["*"]
     verbs: *read
+  - apiGroups: [apisix.apache.org, getambassador.io, k8s.nginx.org, networking.istio.io, projectcontour.io]
+    resources: [apisixroutes, httpproxies, mappings, transportservers, virtualservers, virtualservices]
+    verbs: *read
 ---
 # This includes every Secret, so it is as good as cluster-admin.
 apiVersion: rbac.authorization.k8s.io/v1

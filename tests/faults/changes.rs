@@ -75,7 +75,7 @@ fn labelled(lab: &Lab, name: &str, namespace: &str, labels: &Value) {
     lab.apply(object);
 }
 
-fn stuck_behind_a_webhook(lab: &Lab, name: &str) -> String {
+pub(crate) fn stuck_behind_a_webhook(lab: &Lab, name: &str) -> String {
     lab.namespace(name);
     labelled(lab, "held", name, &json!({"guarded-by": name}));
     lab.patch(name, "configmap/held", json!({"metadata": {"finalizers": ["retired.example.com/cleanup"]}}));
@@ -91,7 +91,7 @@ fn stuck_behind_a_webhook(lab: &Lab, name: &str) -> String {
     format!("unstick -l guarded-by={name} -n {name} --allow skip-cleanup")
 }
 
-fn webhook_policy(lab: &Lab, name: &str) -> Value {
+pub(crate) fn webhook_policy(lab: &Lab, name: &str) -> Value {
     let policy = field(lab, "", &format!("validatingwebhookconfiguration/{name}"), "/webhooks/0/failurePolicy");
     json!([policy, field(lab, name, "configmap/held", "/metadata/name")])
 }

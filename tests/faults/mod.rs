@@ -1,10 +1,13 @@
 //! Every plugin on a sick cluster: a faulty wire, a killed process, too few rights, and hostile text.
 
+mod accounting;
 mod changes;
 mod interruptions;
 mod leaks;
+mod planting;
 mod proxy;
 mod rights;
+mod signals;
 mod site;
 mod slips;
 mod wire;

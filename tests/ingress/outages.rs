@@ -91,3 +91,13 @@ fn argocd_server_must_run_though_other_backends_need_not() {
 
     assert_findings(&[ingress("a", "nginx", "a.test/", "a"), service("a"), stopped(deployment("a", "a", ""))], &[]);
 }
+
+#[test]
+fn a_daemon_set_is_down_when_no_pod_is_ready() {
+    let with_ready = |ready: u8| {
+        let status = json!({"desiredNumberScheduled": 3, "numberReady": ready});
+        sites([nginx_controller("").with("kind", "DaemonSet").with("status", status)])
+    };
+    assert_findings(&with_ready(0), &["error controller-down ingress-nginx"]);
+    assert_findings(&with_ready(1), &[]);
+}

@@ -114,3 +114,17 @@ fn a_named_target_port_must_be_declared() {
         .with("spec/template/spec/containers/0/ports", json!([{"name": "server", "containerPort": 8080}]));
     assert_eq!(trace(&with_argocd("", [declaring, named, ui]), "x.test"), ["arrives ui"]);
 }
+
+#[test]
+fn a_look_ahead_is_evaluated_and_a_pattern_that_cannot_be_is_never_taken_to_miss() {
+    let with_pattern = |pattern: &str| {
+        let picky = site("picky", &format!("x.test/{pattern}")).nginx("use-regex", "true");
+        with_shop([class("nginx", NGINX), picky.path_type("ImplementationSpecific"), site("rest", "x.test/")])
+    };
+    assert_eq!(trace(&with_pattern("(?!admin).+"), "x.test/cart"), ["arrives picky"]);
+    assert_eq!(trace(&with_pattern("(?!admin).+"), "x.test/admin"), ["arrives rest"]);
+    offline(&with_pattern("(*PRUNE)cart"), "--trace x.test/cart")
+        .run()
+        .assert_exit(3)
+        .assert_says("cannot be evaluated");
+}

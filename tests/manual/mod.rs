@@ -19,7 +19,7 @@ fn files(folder: impl AsRef<Path>, extension: &str) -> Vec<PathBuf> {
 
 /// Every page of the manual, with its text.
 fn pages() -> Vec<(PathBuf, String)> {
-    let top = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md"].map(PathBuf::from);
+    let top = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(PathBuf::from);
     top.into_iter().chain(files("docs", "md")).map(|page| (page.clone(), read(page))).collect()
 }
 

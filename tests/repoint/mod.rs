@@ -8,6 +8,7 @@ mod moves;
 mod remotes;
 mod sets;
 mod trees;
+mod untouched;
 
 use argo_testkit::{Lab, Plugin, Repo, Run};
 use serde_json::{Value, json};

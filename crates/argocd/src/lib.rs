@@ -25,6 +25,7 @@ mod permits;
 mod reconciling;
 mod resources;
 mod setting;
+mod shared_ignores;
 mod slips;
 mod watch;
 

@@ -44,6 +44,10 @@ pub enum Difference {
 /// Fields that Helm or `kubectl rollout restart` write over whatever the manifest says.
 const STAMPS: &[&str] = &["app.kubernetes.io/managed-by", "kubectl.kubernetes.io/restartedAt"];
 
+/// Lists that the cluster fills in when a manifest leaves them empty.
+const FILLED_IN: &[&str] =
+    &["clusterIPs", "conversionReviewVersions", "finalizers", "ipFamilies", "policyTypes", "rules"];
+
 /// Compares an object of a manifest with its live namesake.
 pub fn differences(recorded: &Value, live: &Value) -> Vec<Difference> {
     let kind = recorded["kind"].as_str().unwrap_or_default();
@@ -102,7 +106,7 @@ impl Comparison<'_> {
         let Some(key) = merge_key(&field, recorded.first().or(live.first())) else {
             // Without a key a list is one value: an upgrade replaces it whole.
             let is_same = recorded.len() == live.len() && recorded.iter().zip(live).all(|(a, b)| self.agree(a, b));
-            if !is_same && !recorded.is_empty() {
+            if !(is_same || recorded.is_empty() && FILLED_IN.contains(&field.as_str())) {
                 if live.is_empty() { self.removed(&Value::Null) } else { self.changed(&Value::Null, &Value::Null) }
             }
             return;
@@ -234,6 +238,14 @@ mod tests {
             let found = format!("{:?}", differences(recorded, &live));
             assert!(found.contains("Changed") && !found.contains("Some"), "{found}");
         }
+    }
+
+    #[test]
+    fn an_empty_list_overwrites_unless_the_cluster_fills_it_in() {
+        let service = |items: Value| json!({"kind": "Service", "spec": {"clusterIPs": items, "externalIPs": items}});
+        let path = vec!["spec".into(), "externalIPs".into()];
+        let found = differences(&service(json!([])), &service(json!(["10.0.0.1"])));
+        assert_eq!(found, [Difference::Changed { path, recorded: None, live: None }]);
     }
 
     #[test]

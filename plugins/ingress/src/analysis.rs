@@ -7,7 +7,7 @@ use argo_model::text;
 use argo_report::Diagnosis;
 use argo_snapshot::{Cause, Gap, Hints, Snapshot};
 
-use crate::inventory::{Inventory, Source};
+use crate::inventory::{Found, Inventory, Source};
 use crate::problem::{self, Problem, Problems};
 use crate::request::Request;
 use crate::route::{Edge, Host, Route};
@@ -82,6 +82,13 @@ pub(crate) fn analyse(snapshot: Snapshot<'_>, question: &Question) -> anyhow::Re
 
     let routes: Vec<&Route<'_>> =
         edges.iter().flat_map(|edge| &edge.routes).filter(|route| is_asked_host(&route.matcher.host)).collect();
+    let foreign = inventory.foreign_routes.iter().map(Found::source).filter(|it| is_selected(snapshot.hints(), *it));
+    if let foreign @ [_, ..] = Vec::from_iter(foreign).as_slice() {
+        let gap = Gap::failed("routes of this kind are not read");
+        // A question about one host has its answer once a route that is read takes that host.
+        let is_answered = question.host().is_some() && !routes.is_empty();
+        diagnosis.skip(text::list(foreign, 3), &if is_answered { gap.optional() } else { gap });
+    }
     if let Some(host) = question.host().filter(|_| routes.is_empty() && found.is_empty() && !diagnosis.is_partial()) {
         bail!("{}", no_such_host(&edges, host));
     }

@@ -19,8 +19,12 @@ pub(super) fn check(adoption: &Adoption<'_>) -> Read<Vec<Finding>> {
     let findings = refused.into_iter().map(|(member, fields)| {
         let comparison = adoption.comparison(member).transpose().if_readable()?.flatten();
         let fields = text::list(comparison.map_or_else(|| fields.clone(), |found| narrowed(member, fields, found)), 4);
-        let summary = format!("Helm will fail on {}: the chart changes {fields}, which is immutable.", member.object);
         let selectors = comparison.and_then(|comparison| comparison.selectors.as_ref());
+        // Helm 3 merges a selector where Helm 4 replaces it.
+        let only_drops =
+            fields == "spec.selector" && selectors.is_some_and(|(live, rendered)| is_within(rendered, live));
+        let helm = if only_drops { "Helm 4, unlike Helm 3," } else { "Helm" };
+        let summary = format!("{helm} will fail on {}: the chart changes {fields}, which is immutable.", member.object);
         let services: Vec<_> = (comparisons.iter())
             .filter(|(other, comparison)| selectors.is_some_and(|(_, new)| moves_with(other, comparison, member, new)))
             .map(|(service, _)| service.object.clone())
@@ -65,10 +69,14 @@ fn narrowed(member: &Member<'_>, fields: &[String], comparison: &Comparison) -> 
 
 /// Whether a Service is to follow a workload to its new selector.
 fn moves_with(service: &Member<'_>, comparison: &Comparison, workload: &Member<'_>, new_selector: &str) -> bool {
-    let is_within = |selector: &str| selector.split(',').all(|term| new_selector.split(',').any(|other| other == term));
     service.object.is(&kinds::SERVICE)
         && service.object.namespace == workload.object.namespace
-        && comparison.selectors.as_ref().is_some_and(|(_, rendered)| is_within(rendered))
+        && comparison.selectors.as_ref().is_some_and(|(_, rendered)| is_within(rendered, new_selector))
+}
+
+/// Whether every term of a selector is in another.
+fn is_within(selector: &str, other: &str) -> bool {
+    selector.split(',').all(|term| other.split(',').any(|known| known == term))
 }
 
 /// Deleting is suggested only for what Helm can make again in full: never for data, or for what takes data with it.

@@ -2,7 +2,7 @@
 
 mod reason;
 
-use argo_model::application::{ManagedResource, SyncStatus};
+use argo_model::application::{IgnoreDifferences, ManagedResource, SyncStatus};
 use argo_model::failure::Failure;
 use argo_model::{ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt};
@@ -101,7 +101,9 @@ fn examine<'a>(case: &Case<'a>, entry: &ManagedResource, comparison: Option<&'a 
     let is_shared = is_shared(case, &object);
     let mut drift = Drift { object, presence, route, live, is_outdated: false, is_shared, fields: Vec::new() };
 
-    let counted = differences.iter().filter(|it| route != Route::Objects || !is_ignored(case, &drift.object, it));
+    let rules = if route == Route::Objects && !differences.is_empty() { ignore_rules(case)? } else { Vec::new() };
+    let is_ignored = |it: &Difference| rules.iter().any(|rule| rule.selects(&drift.object) && it.is_covered_by(rule));
+    let counted = differences.iter().filter(|it| !is_ignored(it));
     let fields: Vec<_> = counted.map(|difference| reason::explain(case, &drift, difference)).collect();
     drift.fields = fields.into_iter().filter_map(Result::transpose).collect::<Read<_>>()?;
     drift.is_outdated = is_outdated?;
@@ -141,8 +143,8 @@ fn has_moved_on(case: &Case<'_>, object: &ObjectRef, cached: Option<&LiveFacts>)
     })
 }
 
-/// Argo CD's comparison has the app's `ignoreDifferences` applied already. Live objects do not.
-fn is_ignored(case: &Case<'_>, object: &ObjectRef, difference: &Difference) -> bool {
-    let mut rules = case.app.spec.ignore_differences.iter();
-    rules.any(|rule| rule.selects(object) && difference.is_covered_by(rule))
+/// Argo CD's comparison has these applied already. Live objects do not.
+fn ignore_rules<'a>(case: &Case<'a>) -> Read<Vec<&'a IgnoreDifferences>> {
+    let shared = case.install.shared_ignores(case.snapshot).if_readable()?;
+    Ok(case.app.spec.ignore_differences.iter().chain(shared.unwrap_or_default()).collect())
 }

@@ -1,5 +1,6 @@
 //! Reads every object that takes part in routing. Conflicts cross namespaces, so `-n` narrows nothing here.
 
+mod foreign;
 mod listed;
 mod source;
 
@@ -31,6 +32,7 @@ pub(crate) struct Inventory<'a> {
     pub(crate) gateways: Listed<'a, Gateway>,
     pub(crate) tls_policies: Listed<'a, BackendTlsPolicy>,
     pub(crate) grants: Listed<'a, ReferenceGrant>,
+    pub(crate) foreign_routes: Listed<'a, Object>,
 }
 
 impl<'a> Inventory<'a> {
@@ -49,6 +51,7 @@ impl<'a> Inventory<'a> {
         let traefik_routes = Listed::read(snapshot, ["IngressRoute", "IngressRouteTCP"].map(in_traefik).as_flattened());
         let middlewares = Listed::read(snapshot, &in_traefik("Middleware"));
         let transports = Listed::read(snapshot, &in_traefik("ServersTransport"));
+        let foreign_routes = foreign::read(snapshot);
         let gateway_routes = Listed::read(snapshot, &["HTTPRoute", "GRPCRoute", "TLSRoute"].map(in_gateway))?;
         let uses_gateways = !gateway_routes.is_empty();
         let gateways = Listed::read_if(uses_gateways, snapshot, &[in_gateway("Gateway")]);
@@ -70,6 +73,7 @@ impl<'a> Inventory<'a> {
             gateways: gateways?,
             tls_policies: tls_policies?,
             grants: grants?,
+            foreign_routes: foreign_routes?,
         })
     }
 
@@ -101,6 +105,7 @@ impl<'a> Inventory<'a> {
             ("Traefik's routes", &self.traefik_routes.gap, false),
             ("Gateway API routes", &self.gateway_routes.gap, false),
             ("OpenShift Routes", &self.openshift_routes.gap, false),
+            ("the routes of other controllers", &self.foreign_routes.gap, false),
             ("ingress classes", &self.classes.gap, has_ingresses),
             ("backends", &self.services.gap, has_routes),
             ("the flags of controllers and of argocd-server", &self.workloads.gap, has_routes),

@@ -5,7 +5,6 @@ mod contents;
 mod inspection;
 mod repos;
 mod set;
-mod shared_ignores;
 mod value_holders;
 
 pub(crate) use checkout::{Checkout, EditedFile, EditedObjects};
@@ -13,5 +12,4 @@ pub(crate) use contents::{Contents, Declared, Listing};
 pub(crate) use inspection::{Inspect, Inspection};
 pub(crate) use repos::Repos;
 pub(crate) use set::Set;
-pub(crate) use shared_ignores::SharedIgnores;
 pub(crate) use value_holders::ValueHolders;

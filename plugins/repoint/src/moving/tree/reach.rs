@@ -8,7 +8,7 @@ use argocd::{Parent, Revert};
 
 use super::{Tree, is_child};
 use crate::fields::Field;
-use crate::inputs::{Inspect, Set, SharedIgnores, ValueHolders};
+use crate::inputs::{Inspect, Set, ValueHolders};
 use crate::moving::mover::{InGit, Mover, Route};
 use crate::subject::Subject;
 
@@ -73,9 +73,7 @@ impl<'a> Tree<'a> {
         let (snapshot, object) = (self.repos.snapshot, subject.reference());
         let parent = self.installs.parent_of(snapshot, &object, subject.meta())?;
         let shared_ignores = match &parent {
-            Some(Parent::App(app)) => {
-                snapshot.ask(SharedIgnores { home: self.installs.for_app(app).home.clone() }).if_readable()?
-            }
+            Some(Parent::App(app)) => self.installs.for_app(app).shared_ignores(snapshot).if_readable()?,
             _ => None,
         };
         Ok(Mover {
@@ -85,7 +83,7 @@ impl<'a> Tree<'a> {
             inspection: None,
             is_selected: false,
             parent,
-            shared_ignores: shared_ignores.map_or(&[], Vec::as_slice),
+            shared_ignores: shared_ignores.unwrap_or_default(),
             in_git: InGit::Undeclared,
             generated_sources: None,
             route: Route::Patch,
