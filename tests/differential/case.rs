@@ -75,10 +75,15 @@ impl<'l> Case<'l> {
         self.push(&self.next, OLD);
     }
 
-    /// Makes the change with `--yes` alone. One that is refused is made all the same, to see what it does.
+    /// Makes the change with `--yes` alone.
     pub(super) fn change(&mut self) {
         let Some(command) = self.command() else { return };
         self.report = self.run(&command, false);
+    }
+
+    /// A change that was refused is made all the same, to see what it does.
+    pub(super) fn force(&mut self) {
+        let Some(command) = self.command() else { return };
         if is_refused(&self.report) {
             self.forced = self.run(&command, true);
         }

@@ -80,10 +80,13 @@ fn run_batch(lab: &Lab, seeds: &[u64], tally: &mut Tally) {
     }
     let before = settle(lab);
     each(&mut cases, Case::change);
+    let unforced = settle(lab);
+    each(&mut cases, Case::force);
     settle(lab);
     let after = settle(lab);
     for case in &cases {
-        tally.add(case, before.lost_in(&after, &case.estate.name));
+        let was_harmed = !before.lost_in(&unforced, &case.estate.name).is_empty();
+        tally.add(case, before.lost_in(&after, &case.estate.name), was_harmed);
     }
 }
 

@@ -36,7 +36,8 @@ impl Tally {
         Self { version: version.to_owned(), counts: BTreeMap::new(), failures: Vec::new() }
     }
 
-    pub(super) fn add(&mut self, case: &Case<'_>, mut lost: BTreeSet<Name>) {
+    /// `was_harmed` says whether something went before a refused change was forced, as a preview might cause.
+    pub(super) fn add(&mut self, case: &Case<'_>, mut lost: BTreeSet<Name>, was_harmed: bool) {
         let was_refused = is_refused(&case.report);
         let report = if was_refused { &case.forced } else { &case.report };
         if matches!(case.change, Change::Move | Change::UndoMove | Change::Unstick) {
@@ -47,6 +48,7 @@ impl Tally {
         let named: BTreeSet<Name> = named.map(|it| name_of(&it["kind"], &it["name"])).collect();
         let is_foreseen = lost.is_subset(&named) || is_refused(report);
         let verdict = match was_refused {
+            true if was_harmed => Verdict::Lost,
             true if !is_foreseen => Verdict::Unforeseen,
             true if lost.is_empty() && !case.change.overwrites() => Verdict::NeedlesslyRefused,
             true => Verdict::RightlyRefused,

@@ -87,9 +87,9 @@ fn an_app_that_is_not_synced_never_gets_a_clean_bill() {
 
 #[test]
 fn an_unknown_message_is_shown_as_text_and_without_secrets() {
-    let message = format!("{LOAD}odd \u{1b}[2J at https://bot:hunter2@git.example.com");
+    let message = format!("{LOAD}unexpected \u{1b}[2J at https://bot:hunter2@git.example.com");
     let report = given(&[unknown("shop", &[("ComparisonError", &message)])]).run();
-    report.assert_says("Argo CD says: odd").assert_never_says("hunter2").assert_never_says("\u{1b}");
+    report.assert_says("Argo CD says: unexpected").assert_never_says("hunter2").assert_never_says("\u{1b}");
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn a_namesake_does_not_hide_a_broken_app_and_a_copy_hides_nothing() {
 #[test]
 fn objects_that_run_together_are_an_error_at_their_line() {
     let run = SUITE.offline("explain -f -").stdin(broken() + APP).run();
-    run.assert_exit(2).assert_says(":9").assert_says("---");
+    run.assert_exit(2).assert_says(":10").assert_says("---");
 }
 
 #[test]
@@ -85,7 +85,9 @@ spec: {{replicas: {replicas}, template: {{spec: {{containers: [{{name: a, image:
     };
     let explain = |replicas| on_folder("explain", &[("app.yaml", APP), ("controller.yaml", &controller(replicas))]);
     explain(1).assert_exit(0).assert_says("2026-01-01T00:00:00Z");
-    explain(0).assert_exit(3).assert_says("is scaled to 0");
+    explain(0).assert_exit(1).assert_says("is scaled to 0");
+    let files = [("app.yaml", APP), ("controller.yaml", &controller(0))];
+    on_folder("repoint --no-remote", &files).assert_exit(3).assert_says("is scaled to 0");
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use argo_testkit::{Lab, await_that};
 use serde_json::json;
 
-use crate::ingress::manifests::{Manifest, NGINX, class, deployment, ingress, list, nginx_controller, service};
+use crate::ingress::manifests::{
+    Manifest, NGINX, TRAEFIK, class, deployment, ingress, list, nginx_controller, service,
+};
 use crate::ingress::trace::ways;
 use crate::ingress::{INGRESS, assert_findings, findings, offline};
 
@@ -90,4 +92,14 @@ fn the_commands_mend_a_misnamed_port_and_a_stopped_controller() {
     }
     await_that("both faults to go", || INGRESS.on(&lab, "").run().code == 0);
     assert_eq!(lab.get("web", "service/shop")["spec"]["ports"][1]["name"], "https", "the other port is kept");
+}
+
+#[test]
+fn only_ingress_nginx_takes_the_containers_port_for_that_of_the_service() {
+    let under = |controller: &str| {
+        let site = ingress("a", "edge", "x.test/", "shop:8080");
+        [class("edge", controller), site, service("shop").with("spec/ports/0/targetPort", 8080)]
+    };
+    assert_findings(&under(NGINX), &[]);
+    assert_findings(&under(TRAEFIK), &["error backend-missing a"]);
 }

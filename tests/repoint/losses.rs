@@ -151,6 +151,23 @@ fn a_preview_is_not_started_behind_a_deny_window() {
 }
 
 #[test]
+fn a_manifest_that_an_older_argo_cd_would_force_is_not_dry_run() {
+    let lab = Lab::shared();
+    let repo = lab.repo("forcing");
+    repo.put("app/Chart.yaml", CHART).put("app/templates/a.yaml", config_map("a")).push("old");
+    let options = json!({"argocd.argoproj.io/sync-options": "Force=true,Replace=true"});
+    let forced = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "annotations": options}});
+    repo.put("app/templates/a.yaml", forced).push("main");
+    deploy(lab, &repo, "forcing", json!({}));
+    let uid = || lab.get("forcing", "configmap/a")["metadata"]["uid"].take();
+    let before = uid();
+
+    move_to_main(lab, &repo).args("--yes --preview-prune").run().assert_exit(1).assert_says("created anew");
+    let asked = lab.app("forcing")["status"]["operationState"]["operation"]["sync"].take();
+    assert_eq!((&asked["resources"][0]["kind"], uid()), (&json!("None"), before));
+}
+
+#[test]
 fn a_preview_that_nothing_runs_is_taken_back() {
     let lab = &Lab::own();
     let repo = chart_that_drops_a_claim(lab, "unanswered", json!({}));

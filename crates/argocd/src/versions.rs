@@ -54,6 +54,8 @@ behaviours! {
     FileExclusions since 3, 1, 0;
     /// A file marked `+argocd:skip-file-rendering` is passed over.
     SkipsMarkedFiles since 3, 1, 0;
+    /// A dry run leaves an object alone whose manifest has `Force=true` with `Replace=true`. Before, it recreates it.
+    DryRunNeverForces since 3, 1, 4;
     /// `Force=true` and `Replace=true` count on the live object, as well as in Git.
     LiveSyncOptions since 3, 3, 0;
     /// `Prune=` and `Delete=` among an app's `syncOptions` are defaults, which a resource's own value outranks.

@@ -33,6 +33,8 @@ pub struct Session {
     subjects: &'static [Kind],
     hints: Hints,
     has_offered_to_finish: Cell<bool>,
+    /// By which runs that were cut short knew this cluster.
+    other_addresses: RefCell<Vec<String>>,
     reading: Cell<Reading>,
     source: OnceCell<(Source, Vec<Skipped>)>,
     store: RefCell<Option<Store>>,
@@ -53,6 +55,7 @@ impl Session {
             subjects,
             hints: flags.selection.hints(),
             has_offered_to_finish: Cell::default(),
+            other_addresses: RefCell::default(),
             flags,
             invocation,
             output: Output::default(),
@@ -127,6 +130,11 @@ impl Session {
             };
             let (source, unread) =
                 input::open(files, self.with_cluster(), &self.flags.connection, &self.hints, self.subjects).await?;
+            for run in Unfinished::all() {
+                if source.is_live() && argo_plan::is_of_cluster(&run.journal, &source).await {
+                    self.other_addresses.borrow_mut().push(run.place);
+                }
+            }
             anyhow::Ok((source.with(Rc::clone(&self.outside)), unread))
         });
         Ok(&opened.await?.0)
@@ -245,8 +253,15 @@ impl Session {
         diagnosis.fixes_mut().for_each(|fix| self.aim(fix));
         diagnosis.prose_mut().for_each(|text| self.aim_prose(text));
         if !self.has_offered_to_finish.replace(true) && !self.is_capture() {
-            diagnosis.sections.splice(0..0, unfinished::section(&Unfinished::at(&self.place())));
+            diagnosis.sections.splice(0..0, unfinished::section(&self.unfinished()));
         }
+    }
+
+    /// The runs that were cut short here.
+    pub(crate) fn unfinished(&self) -> Vec<Unfinished> {
+        let is_here =
+            |run: &Unfinished| run.place == self.place() || self.other_addresses.borrow().contains(&run.place);
+        Unfinished::all().into_iter().filter(is_here).collect()
     }
 
     /// What was asked of which plugin, whatever the consent.

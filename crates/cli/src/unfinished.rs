@@ -42,8 +42,8 @@ impl Unfinished {
         Some(Running { path, _lock: lock })
     }
 
-    /// Those that were cut short at a place.
-    pub(crate) fn at(place: &str) -> Vec<Self> {
+    /// Those that were cut short, the latest first.
+    pub(crate) fn all() -> Vec<Self> {
         let notes =
             argo_plan::state_folder().into_iter().flat_map(|folder| fs::read_dir(folder.join(FOLDER))).flatten();
         let read = |path: &Path| {
@@ -51,7 +51,7 @@ impl Unfinished {
             serde_json::from_reader::<_, Self>(std::io::BufReader::new(file)).ok()
         };
         let mut found: Vec<_> = notes.flatten().filter_map(|note| read(&note.path())).collect();
-        found.retain(|note| note.place == place && note.journal.exists());
+        found.retain(|note| note.journal.exists());
         found.sort_by(|one, other| other.journal.cmp(&one.journal));
         found
     }

@@ -22,4 +22,4 @@ pub use plan::{Plan, Risk};
 pub use prepare::content_digest;
 pub use step::{Action, Step, Target, Undo, Until};
 pub use text_edit::{Splice, TextEdit};
-pub use undo::{plan_undo, undo_needs_cluster};
+pub use undo::{is_of_cluster, plan_undo, undo_needs_cluster};

@@ -36,6 +36,14 @@ pub async fn plan_undo(path: &Path, source: &Source) -> anyhow::Result<Plan> {
     Ok(plan)
 }
 
+/// Whether a journal was written on this cluster, by whatever address.
+pub async fn is_of_cluster(path: &Path, source: &Source) -> bool {
+    let records = journal::read(path).map(|(_, records)| records).unwrap_or_default();
+    let first = records.iter().find_map(|record| if let Record::Cluster(it) = record { Some(it) } else { None });
+    let Some(cluster) = first.filter(|cluster| cluster.context.is_none()) else { return false };
+    require_same_cluster(source, cluster).await.is_ok()
+}
+
 async fn require_same_cluster(source: &Source, then: &ClusterIdentity) -> anyhow::Result<()> {
     let client = source.client(then.context.as_deref()).await?;
     let now = identify(&client, None).await;

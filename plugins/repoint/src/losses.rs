@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use argo_model::ObjectRef;
-use argo_model::text::{count, list};
+use argo_model::text::list;
 use argo_report::{Code, Finding, Fix};
 use argocd::consequences::{Effect, Outcome};
 use argocd::source::revision::quoted;
@@ -53,18 +53,18 @@ pub(crate) fn findings(effects: &[Effect], change: &Change) -> Vec<Finding> {
 }
 
 fn finding(way: Way, agent: &ObjectRef, effects: &[&Effect], change: &Change) -> Finding {
-    let own: Vec<&str> = effects.iter().filter(|it| Way::of(it).is_some()).map(|it| it.object.name.as_str()).collect();
-    let (new, resources) = (quoted(&change.to), count(own.len(), "resource"));
+    let own = || effects.iter().filter(|it| Way::of(it).is_some()).map(|it| &it.object);
+    let (new, resources) = (quoted(&change.to), list(own().map(|it| format!("{}/{}", it.kind, it.name)), 5));
     let merge = format!("If they are to stay, have {new} declare them first.");
     let (code, summary, advice) = match way {
         Way::Dropped => (
             WOULD_DELETE_APP,
-            format!("At {new}, {agent} would delete {}.", list(own, 3)),
+            format!("At {new}, {agent} would delete {}.", list(own().map(|it| &it.name), 3)),
             format!("Merge what generates them into {new} first."),
         ),
         Way::Pruned => (
             WOULD_PRUNE,
-            format!("{agent} has auto-prune on, and would at once delete {resources} that its new source lacks."),
+            format!("{agent} has auto-prune on, and would at once delete {resources}, which its new source lacks."),
             merge,
         ),
         Way::Recreated => (
@@ -74,7 +74,7 @@ fn finding(way: Way, agent: &ObjectRef, effects: &[&Effect], change: &Change) ->
         ),
         Way::LeftBehind => (
             WOULD_LEAVE_BEHIND,
-            format!("{agent} has {resources} that its new source lacks, which auto-sync will not delete."),
+            format!("{agent} has {resources}, which its new source lacks and auto-sync will not delete."),
             merge,
         ),
     };

@@ -25,11 +25,13 @@ use argo_model::{Application, Meta, ObjectRef, kinds};
 use argo_snapshot::{Read, Snapshot};
 use serde_json::Value;
 
+use self::application::App;
 pub use self::effect::{Effect, Outcome, data_first, lost};
 pub use self::rendering::run_mark;
 use self::world::{Place, Site, Trail, World};
 use crate::json::meta_of;
 use crate::sync_options::Pruning;
+use crate::versions::Behaviour;
 
 /// Changes a whole object. It may be given one that has only its metadata.
 pub type Edit<'e> = Box<dyn Fn(&mut Value) + 'e>;
@@ -91,6 +93,17 @@ pub fn of_pruning(snapshot: Snapshot<'_>, app: &Application, objects: &[ObjectRe
         }
     }
     Ok(world.finish())
+}
+
+/// Whether a dry run of all of an Application at these revisions is known to change nothing.
+pub fn is_dry_run_harmless(snapshot: Snapshot<'_>, app: &Application, revisions: &[String]) -> Read<bool> {
+    let world = World::new(snapshot)?;
+    if world.installs.for_app(app).release().has(Behaviour::DryRunNeverForces) {
+        return Ok(true);
+    }
+    let place = Place::here(argo_model::KindView::reference(app));
+    let Some(json) = world.json(&place)? else { return Ok(false) };
+    Ok(!world.may_force(&App::new(&place, json)?, revisions)?)
 }
 
 /// What committing an edit would do, with no cluster: each pair is a whole Application or set before and after.

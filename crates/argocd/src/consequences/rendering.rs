@@ -83,6 +83,11 @@ impl World<'_> {
         self.reader(&App::new(&app.place, json)?, &revisions(deployed))?.hazards()
     }
 
+    /// Whether a manifest at these revisions may have `Force=true`.
+    pub(super) fn may_force(&self, app: &App, revisions: &[String]) -> Read<bool> {
+        Ok(self.reader(app, revisions)?.hazards()?.forced != Hazards::default().forced)
+    }
+
     fn reader<'r>(&'r self, app: &'r App, revisions: &[String]) -> Read<Reader<'r, 'r>> {
         let sources = pinned(app.view.spec.effective_sources(), revisions);
         Ok(Reader {

@@ -126,7 +126,7 @@ impl<'a> Run<'a> {
                 Some(journal) => run.journal.file_name() == journal.file_name(),
                 None => run.question == self.session.question(),
             };
-            Unfinished::at(&self.session.place()).into_iter().filter(is_settled).for_each(|run| run.forget());
+            self.session.unfinished().into_iter().filter(is_settled).for_each(|run| run.forget());
         }
         self.record.finish(ending, self.applier.journal())
     }

@@ -121,3 +121,17 @@ pub(super) fn in_cluster(environment: &Environment) -> Option<Kubeconfig> {
         ..Kubeconfig::default()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn null_is_read_as_missing() {
+        let text = "{preferences: null, clusters: null, contexts: [{name: a, context: {user: null}}], users: [
+            {name: a, user: {auth-provider: {name: gcp, config: null}}},
+            {name: b, user: {exec: {command: login, args: null, env: null, interactiveMode: ''}}}]}";
+        let config = parse(Path::new("config"), Ok(text.into())).unwrap();
+        assert_eq!((config.clusters.len(), config.contexts.len(), config.auth_infos.len()), (0, 1, 2));
+    }
+}

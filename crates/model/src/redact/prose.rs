@@ -181,7 +181,7 @@ mod tests {
                 "spec.template: Invalid value: core.PodTemplateSpec{Env:{Value:\"not set\"}}: field is immutable",
                 "spec.template: Invalid value: [redacted]: field is immutable",
             ),
-            ("the password \"secret\" was refused", "the password \"[redacted]\" was refused"),
+            ("the value \"secret\" was refused", "the value \"[redacted]\" was refused"),
             ("Get \"https://me:hun@ter2@git.test/a/info/refs?x=y\": EOF", "Get \"https://git.test/a/info/refs\": EOF"),
         ] {
             assert_eq!(Redacted::new(raw).as_str(), shown);

@@ -86,7 +86,8 @@ fn argument(word: &str, previous: &str) -> Option<String> {
     } else if is_flag(previous) && is_listed(previous) {
         setting(previous, word)
     } else if word.contains(char::is_whitespace) {
-        Some(script(word))
+        // What starts with a flag is no script, and would read back as one flag.
+        Some(script(word)).filter(|script| !script.starts_with('-'))
     } else {
         let is_argo_cds = program.starts_with("argocd-") && !is_flag(previous) || program == "argocd-server";
         let is_program = (is_argo_cds || PROGRAMS.contains(&program)) && !word.contains([':', '=']);

@@ -55,6 +55,13 @@ impl<'a> Backend<'a> {
         Some(Self::new(inventory, &ingress.meta.namespace, &service.name, Some(service.port())))
     }
 
+    /// ingress-nginx also takes the container's port for that of the Service.
+    pub(crate) fn or_by_target_port(self) -> Self {
+        let Target::NoPort(service) = self.target else { return self };
+        let port = service.view.spec.ports.iter().find(|port| self.port.as_ref() == Some(&port.target()));
+        Self { target: port.map_or(self.target, |port| Target::Port(service, port)), ..self }
+    }
+
     pub(crate) fn dialled(self, dial: impl FnOnce(&Self) -> Dial<'a>) -> Self {
         Self { dial: dial(&self), ..self }
     }

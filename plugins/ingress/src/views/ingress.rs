@@ -1,7 +1,7 @@
 //! Ingresses and their classes.
 
 use argo_model::{Meta, kinds, view};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::service::Port;
 

@@ -3,7 +3,7 @@
 use argo_model::{AppProject, Application, names};
 use argo_plan::{Action, Change, Check, Plan, Step, Target, Undo, Until};
 use argo_snapshot::{Read, ReadExt};
-use argocd::consequences::{Effect, Outcome, run_mark};
+use argocd::consequences::{Effect, Outcome, is_dry_run_harmless, run_mark};
 use argocd::source::revision::{or_head, quoted};
 use argocd::{LiveResources, windows};
 use serde_json::json;
@@ -34,8 +34,9 @@ pub(super) fn plan(tree: &Tree<'_>, effects: &[Effect]) -> Read<Plan> {
             [revision] if app.spec.sources.is_empty() => json!({"dryRun": true, "prune": true, "revision": revision}),
             _ => json!({"dryRun": true, "prune": true, "revisions": revisions}),
         };
-        if asks_for_approval(tree, app).if_readable()? == Some(true) {
-            // A whole dry run would wait for that approval. One of nothing still leaves the manifests in the cache.
+        let is_harmless = is_dry_run_harmless(tree.repos.snapshot, app, &revisions).if_readable()? == Some(true);
+        if !is_harmless || asks_for_approval(tree, app).if_readable()? == Some(true) {
+            // A whole dry run would do harm, or wait for approval. One of nothing still leaves the manifests in the cache.
             sync["resources"] = json!([{"kind": "None", "name": "none"}]);
         }
         let start = Change::replace(

@@ -120,7 +120,7 @@ fn route_to<'a>(
     backend: &'a IngressBackend,
     host_has_tls: bool,
 ) -> Route<'a> {
-    let backend = Backend::of_ingress(inventory, ingress.source(), backend);
+    let backend = Backend::of_ingress(inventory, ingress.source(), backend).map(Backend::or_by_target_port);
     let backends = backend.map(|backend| backend.dialled(|_| annotations::dial(&ingress))).into_iter().collect();
     let listeners = vec![Listener::http(annotations::redirects_to_https(&ingress, host_has_tls)), Listener::https()];
     let mut route = Route::new(ingress.source(), matcher, listeners, backends);
