@@ -43,12 +43,27 @@ fn an_app_that_cannot_be_read_is_named_and_rules_out_exit_0() {
         for (name, text) in [
             ("templates/app.yaml", &template),
             ("sealed.yaml", &encrypted),
+            ("locked.yaml", &"\0GITCRYPT\0".to_owned()),
+            ("large.yaml", &"version https://git-lfs.github.com/spec/v1".to_owned()),
             ("lower.yaml", &lower_case),
             ("group.yaml", &regrouped),
         ] {
             on_folder(plugin, &[("fine.yaml", APP), (name, text)]).assert_exit(3).assert_says(name);
         }
         on_folder(plugin, &[("fine.yaml", APP), ("values.yaml", "replicas: 1"), ("a.yaml", SETTINGS)]).assert_exit(0);
+    }
+}
+
+#[test]
+fn a_status_that_says_nothing_of_today_is_no_all_clear() {
+    let compared_to = |revision: &str| {
+        let source = format!("{{repoURL: 'https://git.test/a.git', path: web, targetRevision: {revision}}}");
+        APP.replace("status: Synced", &format!("status: Synced, comparedTo: {{source: {source}}}"))
+    };
+    let explain = |app: &str| on_folder("explain", &[("app.yaml", app)]);
+    explain(&compared_to("main")).assert_exit(0);
+    for app in [&compared_to("old"), &APP.replace("Healthy", "Unknown"), APP.split("status:").next().unwrap()] {
+        explain(app).assert_exit(3).assert_says("Application argocd/web");
     }
 }
 

@@ -162,7 +162,7 @@ fn a_manifest_that_an_older_argo_cd_would_force_is_not_dry_run() {
     let uid = || lab.get("forcing", "configmap/a")["metadata"]["uid"].take();
     let before = uid();
 
-    move_to_main(lab, &repo).args("--yes --preview-prune").run().assert_exit(1).assert_says("created anew");
+    move_to_main(lab, &repo).args("--yes --preview-prune").run().assert_exit(1).assert_says("ConfigMap forcing/a");
     let asked = lab.app("forcing")["status"]["operationState"]["operation"]["sync"].take();
     assert_eq!((&asked["resources"][0]["kind"], uid()), (&json!("None"), before));
 }

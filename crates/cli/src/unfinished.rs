@@ -69,11 +69,14 @@ impl Unfinished {
 
 const FOLDER: &str = "unfinished";
 
-/// The offer, the latest run first.
+/// The offer. Runs are undone from the latest back, so only that one is spelt out.
 pub(crate) fn section(runs: &[Unfinished]) -> Option<Section> {
     let data =
         runs.iter().map(|run| serde_json::json!({"journal": run.journal, "finish": run.finish, "undo": run.undo}));
-    let section = Section::before("An earlier run was cut short in the middle of its plan")
+    let latest = runs.first()?;
+    let more = if runs.len() > 1 { format!(", and so were {} before it", runs.len() - 1) } else { String::new() };
+    let name = latest.journal.file_stem().unwrap_or_default().display();
+    let section = Section::before(format!("The run {name} was cut short in the middle of its plan{more}"))
         .data("unfinished", Vec::from_iter(data));
     let offer = |run: &Unfinished| {
         Block::Steps(vec![
@@ -83,5 +86,5 @@ pub(crate) fn section(runs: &[Unfinished]) -> Option<Section> {
                 .command(format!("rm {}", shell_quote(&run.path().to_string_lossy()))),
         ])
     };
-    (!runs.is_empty()).then(|| runs.iter().map(offer).fold(section, Section::block))
+    Some(section.block(offer(latest)))
 }

@@ -43,8 +43,9 @@ fn misspelt(document: &Document, subjects: &[Kind]) -> Option<Skipped> {
     let is_near = |written: &str, right: &str| written.eq_ignore_ascii_case(right) || is_slip_for(written, right);
     let meant = subjects.iter().find(|subject| {
         // Other projects have an Application or a Gateway too, in groups of their own.
-        let is_its_group =
-            object.group().is_empty() && object.kind == subject.kind || is_near(object.group(), &subject.group);
+        let is_its_group = object.group().is_empty() && object.kind == subject.kind
+            || is_near(object.group(), &subject.group)
+            || [object.group(), &subject.group].iter().all(|it| it.contains("argoproj"));
         is_its_group && is_near(&object.kind, &subject.kind)
     })?;
     let reason = format!(

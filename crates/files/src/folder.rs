@@ -50,7 +50,15 @@ fn read_file(path: &Path) -> Result<Loaded, FileError> {
     let text = || encoding::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes));
     let unread = |reason| without(PassedOver::new(path.display(), 1, reason, kinds_in(&text())));
 
-    if unread::is_encrypted_whole(&bytes) || unread::is_named_like_a_cipher(path) {
+    // Nothing shows what such a manifest holds.
+    let opaque =
+        |reason| without(PassedOver { unreadable: true, ..PassedOver::new(path.display(), 1, reason, Holds::Nothing) });
+    let is_cipher = unread::is_encrypted_whole(&bytes) || unread::is_named_like_a_cipher(path);
+    if bytes.starts_with(unread::LFS_POINTER) {
+        return opaque("it only points into Git LFS; run `git lfs pull`");
+    } else if is_cipher && !unread::is_sops(&text()) && (is_manifest(path) || is_manifest(&path.with_extension(""))) {
+        return opaque(ENCRYPTED);
+    } else if is_cipher {
         return unread(ENCRYPTED);
     } else if unread::is_named_like_a_template(path) || unread::is_in_chart_templates(path) && text().contains("{{") {
         return unread(TEMPLATE);

@@ -18,6 +18,7 @@ const ENCRYPTED_EXTENSIONS: &[&str] = &["age", "enc", "gpg"];
 /// How git-crypt, Ansible Vault, age and PGP start a file.
 const ENCRYPTED_STARTS: &[&str] =
     &["\0GITCRYPT", "$ANSIBLE_VAULT", "age-encryption.org/", "-----BEGIN AGE ENCRYPTED", "-----BEGIN PGP MESSAGE"];
+pub(crate) const LFS_POINTER: &[u8] = b"version https://git-lfs.";
 const SOPS_VALUE: &str = "ENC[AES256_GCM,";
 /// No rule reads what is under these keys, so it may as well be encrypted.
 const PAYLOADS: &[&str] = &["data", "sops", "stringData", "value", "values", "valuesObject"];

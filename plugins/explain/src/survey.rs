@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use argo_model::application::{HealthStatus, SyncStatus};
+use argo_model::application::{HealthStatus, Source, SyncStatus};
 use argo_model::text::{count, duration, list};
 use argo_model::{Application, KindView, kinds};
 use argo_report::{Block, Diagnosis, Section, Severity};
@@ -99,10 +99,35 @@ pub(crate) fn examine<'a>(
     if diagnosis.worst() < Some(Severity::Warning) {
         diagnosis
             .attempt("whether the statuses are current", subjects.installs.require_at_work(snapshot, &subjects.apps));
+        unjudged(&subjects.apps).into_iter().for_each(|(apps, gap)| diagnosis.skip(apps, &gap));
     }
     shorten_repeats(&mut diagnosis.findings);
     diagnosis.sections.extend(footer(snapshot, &subjects.apps, &routes, diagnosis.findings.is_empty()));
     diagnosis
+}
+
+/// The apps whose status says nothing of how they are now, by the reason for that.
+fn unjudged(apps: &[&Application]) -> Vec<(String, Gap)> {
+    let mut by_reason = BTreeMap::<&str, Vec<_>>::new();
+    for app in apps {
+        let (compared, health) = (app.status.sync.compared_to.all(), app.status.health.status);
+        let places = |sources: &[Source]| {
+            Vec::from_iter(
+                sources.iter().map(|it| [&it.repo_url, &it.path, &it.chart, &it.target_revision].map(String::clone)),
+            )
+        };
+        let has_moved = app.spec.source_hydrator.is_none() && places(compared) != places(app.spec.effective_sources());
+        let reason = match app.status.sync.status {
+            None => "there is no status to judge",
+            Some(_) if has_moved && !compared.is_empty() => "the source has changed since Argo CD last compared it",
+            Some(SyncStatus::Synced) if matches!(health, Some(HealthStatus::Unknown | HealthStatus::Missing)) => {
+                "Argo CD gives the health as Unknown or Missing"
+            }
+            Some(_) => continue,
+        };
+        by_reason.entry(reason).or_default().push(app.reference());
+    }
+    by_reason.into_iter().map(|(reason, apps)| (list(apps, 3), Gap::failed(reason))).collect()
 }
 
 /// An app's sync and health status, as in `Synced, Healthy`.

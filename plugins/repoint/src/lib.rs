@@ -81,8 +81,11 @@ impl Plugin for Repoint {
         let Some((from, to)) = self.from.clone().zip(self.to.clone()).filter(|_| self.change.undo.is_none()) else {
             return self.audit(session, filter).await;
         };
-        let is_url =
-            |text: &str| text.contains("://") || text.split_once(':').is_some_and(|(user, _)| user.contains('@'));
+        let is_url = |text: &str| {
+            text.contains("://")
+                || text.rsplit_once('.').is_some_and(|(_, ending)| ending == "git")
+                || text.split_once(':').is_some_and(|(user, _)| user.contains('@'))
+        };
         ensure!(
             !is_url(&from) && !is_url(&to),
             "--from and --to take a branch, a tag or a commit, not a URL; --repo narrows a move to one repository"

@@ -87,8 +87,10 @@ impl ExecPlugin {
         if !output.status.success() {
             return Err(self.failed(format!("failed ({})", output.status)));
         }
-        let Reply { status: mut credential } = serde_json::from_slice(&output.stdout)
-            .map_err(|_| self.failed("did not print an ExecCredential".to_owned()))?;
+        let Reply { status: mut credential } = argo_files::parse_value(&String::from_utf8_lossy(&output.stdout))
+            .ok()
+            .and_then(|reply| serde_json::from_value(reply).ok())
+            .ok_or_else(|| self.failed("did not print an ExecCredential".to_owned()))?;
         for field in [&mut credential.token, &mut credential.client_certificate_data, &mut credential.client_key_data] {
             field.take_if(|text| text.is_empty());
         }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{annotations, is_secret_name, setting, url};
 
 /// Everything below these is input to some program, whatever it is called.
-const OPAQUE: &str = "args binaryData command data elements encryptedData env extraArgs headers input parameters patch \
+const OPAQUE: &str = "args auth binaryData command credentials data elements encryptedData env extraArgs headers input parameters patch \
                       stringData values valuesObject";
 
 const FIELDS: &str = "accessModes apiGroups chart clusterIP cpu effect ensure fieldPath finalizers group host hosts image \
@@ -60,7 +60,11 @@ fn is_input(keys: &[&str]) -> bool {
     // What names a variable, or points to where its value is kept, is no input. Nor is what a selector compares with.
     let is_reference = matches!(
         keys.split_at(position).1,
-        ["env", "valueFrom", ..] | ["env" | "parameters", "name"] | ["data", "remoteRef", ..]
+        ["env", "valueFrom", ..]
+            | ["env" | "parameters", "name"]
+            | ["data", "remoteRef", ..]
+            | ["auth" | "credentials", .., "secretName"]
+            | ["auth" | "credentials", .., "secretRef" | "secretKeyRef", _]
     );
     !is_reference && !keys.contains(&"matchExpressions")
 }
@@ -89,6 +93,7 @@ mod tests {
             ("Secret", json!({"data": {"level": "aW5mbw=="}})),
             ("ConfigMap", json!({"data": {"greeting": "x"}})),
             ("Thing", json!({"spec": {"anything": "x"}})),
+            ("Thing", json!({"spec": {"auth": {"name": "x"}}})),
             ("Thing", json!({"spec": {"pin": 1234}})),
             ("Thing", json!({"env": [{"name": "LEVEL", "value": "1"}]})),
             ("Thing", json!({"helm": {"valuesObject": {"image": "x"}}})),

@@ -43,6 +43,7 @@ impl Redacted {
 
 fn sift(raw: &str) -> String {
     let text = urls(raw);
+    let text = words::without_keys_in_paths(&text);
     let mut shown = String::with_capacity(text.len());
     for (verdict, part) in wordings::parts(&text) {
         match verdict {
@@ -134,6 +135,7 @@ mod tests {
         "Get \"https://hooks.test/services/@@\": EOF",
         "parse \"http://ci:@@/x@git.test/r.git\": invalid port \":@@\" after host",
         "+ login @@\n",
+        "file sources: [key=@@]: lstat /app/@@: no such file",
         "invalid literal source PASS:@@, expected key=value",
         "data[a]: Invalid value: \"@@\": bad",
         "admission webhook \"policy\" denied the request: @@ is too short",
@@ -181,6 +183,8 @@ mod tests {
                 "spec.template: Invalid value: core.PodTemplateSpec{Env:{Value:\"not set\"}}: field is immutable",
                 "spec.template: Invalid value: [redacted]: field is immutable",
             ),
+            ("line 3: hunter2: command not found", "line 3: [redacted]: command not found"),
+            ("failed to fetch https://dl.test/Xk9mQ2vL8p/index.yaml", "failed to fetch [redacted]"),
             ("the value \"secret\" was refused", "the value \"[redacted]\" was refused"),
             ("Get \"https://me:hun@ter2@git.test/a/info/refs?x=y\": EOF", "Get \"https://git.test/a/info/refs\": EOF"),
         ] {
@@ -196,6 +200,13 @@ mod tests {
             "ssh://git@git.test/a.git: failed to get token: dial tcp 10.0.0.1:22: connection refused",
             "spec.clusterIP: Invalid value: \"10.0.0.1\": field is immutable",
             "template: web/templates/a.yaml:3:14: executing \"web/templates/a.yaml\" at <.Values.db.host>: nil pointer",
+            "line 4: envsubst: command not found",
+            "could not find example.com/EC2NodeClass for requested resource shop/a",
+            "chart requires kubeVersion: >=1.25.0-0 <1.31.0-0 which is incompatible with Kubernetes v1.34.0",
+            "spec.type: Unsupported value: \"Loadbalancer\": supported values: \"ClusterIP\", \"LoadBalancer\"",
+            "exceeded quota: compute, requested: limits.memory=4Gi, used: limits.memory=14Gi, limited: limits.memory=16Gi",
+            "host \"shop.test\" and path \"/api\" is already defined in ingress legacy/shop",
+            "3 node(s) had untolerated taint {dedicated: gpu}",
             "0/3 nodes are available: 3 Insufficient memory.",
         ] {
             assert_eq!(Redacted::new(message).as_str(), message);

@@ -15,10 +15,14 @@ pub fn url(url: &str) -> String {
     };
     let rest = match split_user(rest) {
         Some((user, place)) if !is_ssh(user, place) => place,
-        _ => rest,
+        // Whoever escaped the password has escaped the `@` too.
+        _ => rest
+            .rsplit_once("%40")
+            .filter(|(user, _)| user.contains(':') && !user.contains('/'))
+            .map_or(rest, |it| it.1),
     };
     // Without a scheme it may be a glob, in which `?` stands for a character.
-    let end = rest.find(['?', '#', '&']).filter(|_| !scheme.is_empty() || rest.contains(['=', '#']));
+    let end = rest.find(['?', '#', '&', ';']).filter(|_| !scheme.is_empty() || rest.contains(['=', '#']));
     [scheme, rest.split_at(end.unwrap_or(rest.len())).0].concat()
 }
 
@@ -35,7 +39,8 @@ fn split_user(rest: &str) -> Option<(&str, &str)> {
 /// A text with every URL in it as [`url`] gives it.
 pub fn urls(text: &str) -> Cow<'_, str> {
     let is_url = |word: &str| word.contains("://") || word.split_once('@').is_some_and(|(user, _)| user.contains(':'));
-    if !text.contains('@') && !(text.contains("://") && text.contains(['?', '#', '&'])) {
+    let may_hide = text.contains('@') || text.contains("://") && text.contains(['?', '#', '&', ';', '%']);
+    if !may_hide {
         return Cow::Borrowed(text);
     }
     let is_boundary = |c: char| c.is_whitespace() || "\"`".contains(c);
@@ -67,6 +72,7 @@ mod tests {
     #[test]
     fn a_url_stays_usable_without_its_credentials() {
         assert_eq!(url("https://me:hunter2@git.test/a@b.git?token=x"), "https://git.test/a@b.git");
+        assert_eq!(url("https://me:hunter2%40git.test/a;token=x"), "https://git.test/a");
         for kept in ["ssh://git@git.test/a.git", "git@git.test:a.git", "oci://r.test:5000/a@sha256:ab", "*", "a?.yaml"]
         {
             assert_eq!(url(kept), kept);

@@ -21,6 +21,19 @@ const SLOTS: &[(&str, &str)] = &[
     ("{url}", r"[A-Za-z0-9_.:@/~%+*-]+"),
     ("{revision}", r#"[^'"\n]{1,100}"#),
     ("{maybe}", "[a-z0-9._:/-]*"),
+    ("{host}", r"(?:[a-z0-9-]+(?:\.[a-z0-9-]+)+|[a-z]+(?:-[a-z]+)+)"),
+    // A shell takes a stray password for a command too, so a single word must be a known tool.
+    (
+        "{program}",
+        "(?:[a-z./]*[a-z]+(?:[-_./][a-z]+)+|age|avp|awk|aws|az|base64|cdk8s|cue|curl|envsubst|gcloud|git|gomplate|gpg|grep|\
+         helmfile|jb|jq|kapp|kbld|kcl|kpt|ksops|make|npm|python3?|sed|timoni|tk|vals|wget|yq|ytt)",
+    ),
+    ("{range}", "[0-9<>=~^|v.x* -]+"),
+    ("{choices}", r#""[A-Za-z]+"(?:, "[A-Za-z]+")*"#),
+    ("{amounts}", "[a-z./-]+=[0-9]+[A-Za-z]{0,2}(?:,[a-z./-]+=[0-9]+[A-Za-z]{0,2})*"),
+    ("{policies}", r"\s+[a-z0-9-]+:\s+[a-z0-9-]+:"),
+    ("{labels}", r#"\{"[a-z0-9./-]+"(?:, "[a-z0-9./-]+")*\}"#),
+    ("{taint}", r"\{[a-z0-9./-]+: [A-Za-z0-9.-]*\}"),
     ("{hidden}", "((?s:.*?))"),
     ("{rest}", "((?s:.*))"),
     ("{line}", r"([^\n]*)"),

@@ -45,6 +45,26 @@ static PLACE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!("^({file}|{field}|{address}|{url})$")).ok()
 });
 
+/// Withholds each step of a path that looks generated: some registries take a key there.
+pub(super) fn without_keys_in_paths(text: &str) -> String {
+    let is_generated = |step: &str| {
+        let has = |class: fn(&u8) -> bool| step.as_bytes().iter().any(class);
+        let has_inner_digit =
+            step.replace("8s", "").as_bytes().windows(2).any(|pair| matches!(pair, [b'0'..=b'9', b'a'..=b'z']));
+        let is_kind = step.starts_with(char::is_uppercase) && !has_inner_digit;
+        step.len() >= 8
+            && has(u8::is_ascii_uppercase)
+            && has(u8::is_ascii_lowercase)
+            && has(u8::is_ascii_digit)
+            && !is_kind
+    };
+    let steps = text.split('/').enumerate().map(|(position, rest)| {
+        let (step, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(rest.len()));
+        if position > 0 && is_generated(step) { [MASK, after].concat() } else { rest.to_owned() }
+    });
+    steps.collect::<Vec<_>>().join("/")
+}
+
 pub(super) fn is_common(word: &str) -> bool {
     let word = word.trim_end_matches(['!', '?']);
     let is_symbol = word.len() == 1 && !word.starts_with(char::is_alphanumeric);
