@@ -51,8 +51,7 @@ fn read_file(path: &Path) -> Result<Loaded, FileError> {
     let unread = |reason| without(PassedOver::new(path.display(), 1, reason, kinds_in(&text())));
 
     // Nothing shows what such a manifest holds.
-    let opaque =
-        |reason| without(PassedOver { unreadable: true, ..PassedOver::new(path.display(), 1, reason, Holds::Nothing) });
+    let opaque = |reason: &str| without(unreadable(path, 1, reason.to_owned()));
     let is_cipher = unread::is_encrypted_whole(&bytes) || unread::is_named_like_a_cipher(path);
     if bytes.starts_with(unread::LFS_POINTER) {
         return opaque("it only points into Git LFS; run `git lfs pull`");

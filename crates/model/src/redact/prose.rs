@@ -184,7 +184,10 @@ mod tests {
                 "spec.template: Invalid value: [redacted]: field is immutable",
             ),
             ("line 3: hunter2: command not found", "line 3: [redacted]: command not found"),
-            ("failed to fetch https://dl.test/Xk9mQ2vL8p/index.yaml", "failed to fetch [redacted]"),
+            (
+                "failed to fetch https://dl.test/Xk9mQ2vL8p/index.yaml",
+                "failed to fetch https://dl.test/[redacted]/index.yaml",
+            ),
             ("the value \"secret\" was refused", "the value \"[redacted]\" was refused"),
             ("Get \"https://me:hun@ter2@git.test/a/info/refs?x=y\": EOF", "Get \"https://git.test/a/info/refs\": EOF"),
         ] {

@@ -66,7 +66,8 @@ pub(super) fn without_keys_in_paths(text: &str) -> String {
 }
 
 pub(super) fn is_common(word: &str) -> bool {
-    let word = word.trim_end_matches(['!', '?']);
+    // The bracket that closes `node(s)` has been taken for punctuation.
+    let word = word.trim_end_matches(['!', '?']).trim_end_matches("(s");
     let is_symbol = word.len() == 1 && !word.starts_with(char::is_alphanumeric);
     let is_key = word.contains('.') && word.split('.').all(is_listed);
     is_symbol || is_listed(word) || is_key || word.contains(|c: char| c.is_ascii_digit()) && matches(&AMOUNT, word)
