@@ -113,7 +113,6 @@ fn an_unknown_controller_gets_no_winner_and_no_tls_verdict() {
 fn a_backend_must_be_a_port_of_a_service() {
     let to = |backend| [service("shop"), ingress("a", "nginx", "x.test/", backend)];
     assert_findings(&to("shpo"), &["error backend-missing a"]).assert_says("Near matches: shop");
-    assert_findings(&to("shop:8080"), &["error backend-missing a"]).assert_says("use port 80");
     assert_findings(&to("shop:grpc"), &["error backend-missing a"]);
     assert_findings(&to("shop:https"), &[]);
 

@@ -101,5 +101,5 @@ fn only_ingress_nginx_takes_the_containers_port_for_that_of_the_service() {
         [class("edge", controller), site, service("shop").with("spec/ports/0/targetPort", 8080)]
     };
     assert_findings(&under(NGINX), &[]);
-    assert_findings(&under(TRAEFIK), &["error backend-missing a"]);
+    assert_findings(&under(TRAEFIK), &["error backend-missing a"]).assert_says("use port 80");
 }

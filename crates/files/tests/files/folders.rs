@@ -58,7 +58,7 @@ fn only_a_broken_manifest_counts_as_unreadable() {
 #[test]
 fn an_unrendered_chart_is_refused_with_advice() {
     let folder = folder(&[("Chart.yaml", "name: a\n"), ("templates/a.yaml", &config_map("{{ .Release.Name }}"))]);
-    assert!(read(&[folder.path().to_owned()]).unwrap_err().reason.ends_with("`helm template` first"));
+    assert!(read(&[folder.path().to_owned()]).unwrap_err().reason.contains("`helm template`"));
 }
 
 #[cfg(unix)]

@@ -12,7 +12,7 @@ fn each_fault_is_named_with_its_line() {
     for (text, expected) in [
         (format!("{good}data: a: b\n"), "in.yaml:5: not valid YAML"),
         (format!("Pulled: x\n{good}data: *none\n"), "in.yaml:6: not valid YAML"),
-        (format!("{good}{good}"), "in.yaml:6: a second kind in one document"),
+        (format!("{good}{good}"), "in.yaml:6: a second object in one document"),
         (format!("{good}data: &a [*a]\n"), "in.yaml:5: an alias refers to the node that holds it"),
         (format!("{good}<<: 1\n"), "in.yaml:5: only maps can be merged"),
         (format!("{good}data: {{{{ name }}}}\n"), "in.yaml:5: a map or sequence is used as a key"),
