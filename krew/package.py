@@ -19,7 +19,7 @@ from pathlib import Path
 
 KREW = Path(__file__).resolve().parent
 ROOT = KREW.parent
-LARGEST_BINARY = 10_000_000
+LARGEST_BINARY = 12_000_000
 SYSTEMS = ("linux", "darwin", "windows")
 # Rust's names, and krew's.
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
@@ -142,7 +142,7 @@ def pack(plugin: Plugin, platform: Platform, folder: Path, out: Path, any_size: 
     content = binary.read_bytes()
     is_oversized = len(content) >= LARGEST_BINARY
     if is_oversized and not any_size:
-        raise PackagingError(f"{binary} is {len(content) / 1e6:.1f} MB, and must be under 10; --any-size allows that")
+        raise PackagingError(f"{binary} is {len(content) / 1e6:.1f} MB, and must be under 12; --any-size allows that")
     files = {binary.name: (content, 0o755), "LICENSE": ((ROOT / "LICENSE").read_bytes(), 0o644)}
     suffix, encode = ("zip", as_zip) if platform.os == "windows" else ("tar.gz", as_tar)
     # A debug build is not worth the minutes that the best compression would take.
@@ -211,7 +211,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="[TARGET=]FOLDER",
         help="package the binaries in this folder instead of building; TARGET defaults to this machine's; repeatable",
     )
-    parser.add_argument("--any-size", action="store_true", help="accept binaries of 10 MB or more, as debug ones are")
+    parser.add_argument("--any-size", action="store_true", help="accept binaries of 12 MB or more, as debug ones are")
     return parser.parse_args()
 
 

@@ -51,9 +51,9 @@ fn krew_picks_the_archive_of_each_released_platform() {
 fn what_cannot_be_packaged_is_named() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().display();
-    fs::File::create(folder.path().join("kubectl-argo_doctor")).unwrap().set_len(10_000_000).unwrap();
+    fs::File::create(folder.path().join("kubectl-argo_doctor")).unwrap().set_len(12_000_000).unwrap();
     for (arguments, complaint) in [
-        ("argo-doctor", "is 10.0 MB, and must be under 10"),
+        ("argo-doctor", "is 12.0 MB, and must be under 12"),
         ("argo-strays", "kubectl-argo_strays does not exist"),
         ("doctor", "there is no plugin doctor"),
         ("--url file:///tmp", "must start with https://"),
