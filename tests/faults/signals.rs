@@ -41,9 +41,9 @@ fn a_webhook_is_put_back_after_a_signal_or_on_a_full_disk_and_a_kill_is_followed
         SUITE.on(&lab, command).args("--yes").env("XDG_STATE_HOME", lab.dir().join(name))
     };
     let cases: [(&str, &[&str], Option<i32>); 4] = [
-        ("hangup", &["kill", "-HUP"], Some(1)),
-        ("interrupt", &["kill", "-INT"], Some(2)),
-        ("terminate", &["kill", "-TERM"], Some(15)),
+        ("hangup", &["sh", "-c", "kill -HUP $0"], Some(1)),
+        ("interrupt", &["sh", "-c", "kill -INT $0"], Some(2)),
+        ("terminate", &["sh", "-c", "kill -TERM $0"], Some(15)),
         ("full", &["prlimit", "--fsize=0", "--pid"], None),
     ];
     for_each(&cases, |(name, program, signal)| {
@@ -52,7 +52,7 @@ fn a_webhook_is_put_back_after_a_signal_or_on_a_full_disk_and_a_kill_is_followed
         assert_eq!(webhook_policy(&lab, name), json!(["Fail", "held"]), "{name}");
     });
 
-    disturb(&staged("killed"), &upstream, &["kill", "-KILL"]);
+    disturb(&staged("killed"), &upstream, &["sh", "-c", "kill -KILL $0"]);
     assert_eq!(webhook_policy(&lab, "killed"), json!(["Ignore", "held"]));
     let next = |command: &str| SUITE.on(&lab, command).env("XDG_STATE_HOME", lab.dir().join("killed"));
     let offer = next("ingress").json().json()["unfinished"][0].clone();
