@@ -130,8 +130,8 @@ impl Session {
             };
             let (source, unread) =
                 input::open(files, self.with_cluster(), &self.flags.connection, &self.hints, self.subjects).await?;
-            for run in Unfinished::all() {
-                if source.is_live() && argo_plan::is_of_cluster(&run.journal, &source).await {
+            for run in if source.is_live() { Unfinished::all() } else { Vec::new() } {
+                if argo_plan::is_of_cluster(&run.journal, &source).await {
                     self.other_addresses.borrow_mut().push(run.place);
                 }
             }

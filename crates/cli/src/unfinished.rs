@@ -36,6 +36,7 @@ impl Unfinished {
     /// Without the note the journal still serves, so a failure to write it stops nothing.
     pub(crate) fn start(&self) -> Option<Running> {
         let path = self.path();
+        fs::create_dir_all(path.parent()?).ok()?;
         argo_files::write_private(&path, &serde_json::to_vec(self).ok()?, true).ok()?;
         let lock = File::open(&path).ok()?;
         lock.lock().ok()?;
@@ -62,7 +63,6 @@ impl Unfinished {
 
     fn path(&self) -> PathBuf {
         let folder = self.journal.ancestors().nth(2).unwrap_or(Path::new("")).join(FOLDER);
-        let _ = fs::create_dir_all(&folder);
         folder.join(self.journal.file_stem().unwrap_or_default()).with_added_extension("json")
     }
 }
@@ -78,13 +78,11 @@ pub(crate) fn section(runs: &[Unfinished]) -> Option<Section> {
     let name = latest.journal.file_stem().unwrap_or_default().display();
     let section = Section::before(format!("The run {name} was cut short in the middle of its plan{more}"))
         .data("unfinished", Vec::from_iter(data));
-    let offer = |run: &Unfinished| {
-        Block::Steps(vec![
-            Fix::new("Finish it:").command(&run.finish),
-            Fix::new("Or undo it:").command(&run.undo),
-            Fix::new("Or, if it has been dealt with, dismiss this:")
-                .command(format!("rm {}", shell_quote(&run.path().to_string_lossy()))),
-        ])
-    };
-    Some(section.block(offer(latest)))
+    let offer = Block::Steps(vec![
+        Fix::new("Finish it:").command(&latest.finish),
+        Fix::new("Or undo it:").command(&latest.undo),
+        Fix::new("Or, if it has been dealt with, dismiss this:")
+            .command(format!("rm {}", shell_quote(&latest.path().to_string_lossy()))),
+    ]);
+    Some(section.block(offer))
 }

@@ -111,15 +111,12 @@ fn unjudged(apps: &[&Application]) -> Vec<(String, Gap)> {
     let mut by_reason = BTreeMap::<&str, Vec<_>>::new();
     for app in apps {
         let (compared, health) = (app.status.sync.compared_to.all(), app.status.health.status);
-        let places = |sources: &[Source]| {
-            Vec::from_iter(
-                sources.iter().map(|it| [&it.repo_url, &it.path, &it.chart, &it.target_revision].map(String::clone)),
-            )
-        };
-        let has_moved = app.spec.source_hydrator.is_none() && places(compared) != places(app.spec.effective_sources());
+        let has_moved = app.spec.source_hydrator.is_none()
+            && !compared.is_empty()
+            && compared.iter().map(place).ne(app.spec.effective_sources().iter().map(place));
         let reason = match app.status.sync.status {
             None => "there is no status to judge",
-            Some(_) if has_moved && !compared.is_empty() => "the source has changed since Argo CD last compared it",
+            Some(_) if has_moved => "the source has changed since Argo CD last compared it",
             Some(SyncStatus::Synced) if matches!(health, Some(HealthStatus::Unknown | HealthStatus::Missing)) => {
                 "Argo CD gives the health as Unknown or Missing"
             }
@@ -128,6 +125,10 @@ fn unjudged(apps: &[&Application]) -> Vec<(String, Gap)> {
         by_reason.entry(reason).or_default().push(app.reference());
     }
     by_reason.into_iter().map(|(reason, apps)| (list(apps, 3), Gap::failed(reason))).collect()
+}
+
+fn place(source: &Source) -> [&str; 4] {
+    [&source.repo_url, &source.path, &source.chart, &source.target_revision]
 }
 
 /// An app's sync and health status, as in `Synced, Healthy`.

@@ -138,7 +138,7 @@ fn backend_of<'a>(inventory: &Inventory<'a>, route: Claimant<'a>, name: &'a str)
     let mut backend = Backend::new(inventory, &route.view.metadata.namespace, name, port);
     if let (Some(service), Some(number @ Port::Number(_))) = (backend.service(), &backend.port) {
         let ports = &service.view.spec.ports;
-        backend.target = match ports.iter().find(|port| port.target() == *number) {
+        backend.target = match service.view.port_to(number) {
             Some(port) => Target::Port(service, port),
             None if ports.iter().any(|port| matches!(port.target(), Port::Name(_))) || !service.has_selector() => {
                 Target::Unknown

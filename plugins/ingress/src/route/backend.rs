@@ -58,7 +58,7 @@ impl<'a> Backend<'a> {
     /// ingress-nginx also takes the container's port for that of the Service.
     pub(crate) fn or_by_target_port(self) -> Self {
         let Target::NoPort(service) = self.target else { return self };
-        let port = service.view.spec.ports.iter().find(|port| self.port.as_ref() == Some(&port.target()));
+        let port = self.port.as_ref().and_then(|port| service.view.port_to(port));
         Self { target: port.map_or(self.target, |port| Target::Port(service, port)), ..self }
     }
 

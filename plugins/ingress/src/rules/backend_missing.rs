@@ -45,7 +45,7 @@ fn cause<'a>(scene: &Scene<'_, 'a>, Leg { route, backend, .. }: Leg<'_, 'a>) -> 
         }
         Target::NoPort(service) => {
             let ports = &service.view.spec.ports;
-            let meant = ports.iter().find(|port| backend.port.as_ref() == Some(&port.target()));
+            let meant = backend.port.as_ref().and_then(|port| service.view.port_to(port));
             let is_quoted = matches!(&backend.port, Some(Port::Name(name)) if name.parse::<u16>().is_ok());
             problem("but the Service has no such port")
                 .evidence(if ports.is_empty() {

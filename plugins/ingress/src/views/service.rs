@@ -51,6 +51,11 @@ impl Service {
             Port::Name(name) => port.name == *name,
         })
     }
+
+    /// The first port that leads to this one of the container.
+    pub(crate) fn port_to(&self, target: &Port) -> Option<&ServicePort> {
+        self.spec.ports.iter().find(|port| port.target() == *target)
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
