@@ -118,9 +118,7 @@ impl World<'_> {
 
     /// Whether a namesake in another namespace has all of a deleted Application, set or project but its auto-sync.
     fn has_successor(&self, place: &Place, deleted: &Value) -> Read<bool> {
-        let Some(kind) =
-            [kinds::APPLICATION, kinds::APPLICATION_SET, kinds::APP_PROJECT].into_iter().find(|it| place.is(it))
-        else {
+        let Some(kind) = place.argo_cd_kind() else {
             return Ok(false);
         };
         let essence = |object: &Value| {

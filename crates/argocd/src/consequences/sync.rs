@@ -430,7 +430,7 @@ fn is_disposable(live: &Live) -> bool {
 }
 
 fn is_acted_on(place: &Place, manifest: &Value) -> bool {
-    [kinds::APPLICATION, kinds::APPLICATION_SET, kinds::APP_PROJECT].iter().any(|kind| place.is(kind))
+    place.argo_cd_kind().is_some()
         || place.is(&kinds::SECRET) && manifest["metadata"]["labels"][names::SECRET_TYPE].is_string()
 }
 

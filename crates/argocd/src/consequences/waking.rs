@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::application::{App, is_compared};
 use super::ending::Question;
-use super::world::{Place, Site, Trail, World};
+use super::world::{Place, Trail, World};
 use crate::SETTINGS;
 use crate::json::{is_alike, secret_field, text};
 use crate::sets::generators_of;
@@ -113,9 +113,7 @@ impl World<'_> {
             matches!(dependency, Dependency::Cluster { .. })
                 || after.is_some() && set.status.conditions.iter().any(|it| it.kind == "ErrorOccurred" && it.is_true())
         };
-        for place in
-            sets.items.into_iter().filter(may_feed).map(|set| Place { site: Site::Here, object: set.reference() })
-        {
+        for place in sets.items.into_iter().filter(may_feed).map(|set| Place::here(set.reference())) {
             self.attempt(&place, &below, |world| match world.json(&place)? {
                 Some(set) if dependency.feeds(&set) && world.install_of_set(&place).home == *home => {
                     world.regenerate(&place, None, &set, &below)

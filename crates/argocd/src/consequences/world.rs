@@ -44,6 +44,11 @@ impl Place {
         self.site == Site::Here && self.object.is(kind)
     }
 
+    /// Its kind, if it is one of this Argo CD's own resources.
+    pub(super) fn argo_cd_kind(&self) -> Option<Kind> {
+        [kinds::APPLICATION, kinds::APPLICATION_SET, kinds::APP_PROJECT].into_iter().find(|kind| self.is(kind))
+    }
+
     pub(super) fn beside(&self, object: ObjectRef) -> Self {
         Self { site: self.site.clone(), object }
     }
@@ -247,9 +252,7 @@ impl<'a> World<'a> {
 
     /// The whole object if Argo CD acts on its content, and otherwise its metadata alone.
     pub(super) fn json(&self, place: &Place) -> Read<Option<Value>> {
-        let is_argo_cds =
-            [kinds::APPLICATION, kinds::APPLICATION_SET, kinds::APP_PROJECT].iter().any(|it| place.is(it));
-        if !is_argo_cds && !self.written.contains_key(place) {
+        if place.argo_cd_kind().is_none() && !self.written.contains_key(place) {
             match self.meta(place)? {
                 Some(meta) if place.is(&kinds::SECRET) && meta.label(names::SECRET_TYPE).is_some() => {}
                 meta => return Ok(meta.map(|meta| json!({"metadata": meta}))),
