@@ -149,6 +149,12 @@ fn a_name_or_a_project_restores_only_that() {
     assert!(site.exists("team-shop", "application/cart") && site.exists("argocd", "secret/shop-repo"));
     assert!(!site.exists("argocd", "secret/sso"));
 
+    site.delete("team-shop", "application/cart");
+    let cart = site.backup("restore backup team-shop/cart --dry-run");
+    cart.run().assert_never_says("has changed since the backup");
+    site.patch("argocd", "appproject/shop", json!({"spec": {"sourceRepos": ["https://elsewhere.example"]}}));
+    cart.run().assert_says("The project shop has changed since the backup");
+
     site.apply(app("newcomer", "shop", json!({})));
     let undo = site.backup(["--undo", &restored.journal(), "--dry-run"]).run();
     undo.assert_says("Application argocd/newcomer is in it, and stops syncing").assert_never_says("cart is in it");

@@ -59,6 +59,59 @@ fn a_prune_is_grave_only_for_data_and_protection_counts_from_the_base() {
 }
 
 #[test]
+fn a_prune_is_grave_while_a_workload_of_any_app_needs_the_object() {
+    let repo = estate();
+    let job = |pod| {
+        let template = json!({"spec": with(json!({"containers": [{"name": "a", "image": "a"}]}), pod)});
+        let spec = json!({"schedule": "@daily", "jobTemplate": {"spec": {"template": template}}});
+        json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "report", "namespace": "shop"}, "spec": spec})
+    };
+    let mounts =
+        |optional| json!({"volumes": [{"name": "a", "configMap": {"name": "settings", "optional": optional}}]});
+    let pruned = |file| finds(&repo.remove(file).change(), &["would-prune ConfigMap/settings"]);
+
+    // The blog's app is not touched by the change.
+    repo.put("blog/report.yaml", job(mounts(false))).commit();
+    pruned("shop/settings.yaml").assert_exit(1).assert_says("still named by CronJob shop/report");
+    repo.restore().put("blog/report.yaml", job(json!({})));
+    pruned("shop/settings.yaml").assert_exit(0);
+    repo.restore().put("blog/report.yaml", job(mounts(true))).commit();
+    pruned("shop/settings.yaml").assert_exit(0);
+    let elsewhere = with(job(mounts(false)), json!({"metadata": {"namespace": "blog"}}));
+    repo.restore().put("blog/report.yaml", elsewhere).commit();
+    pruned("shop/settings.yaml").assert_exit(0);
+
+    let pod = json!({"serviceAccountName": "reporter", "volumes": [{"name": "a", "secret": {"secretName": "token"}}]});
+    repo.restore().put("blog/report.yaml", job(pod)).put("shop/token.yaml", object("Secret", "token"));
+    repo.put("shop/account.yaml", object("ServiceAccount", "reporter")).commit();
+    finds(&repo.remove("shop/account.yaml").change(), &["would-prune ServiceAccount/reporter"]).assert_exit(1);
+    finds(&repo.restore().remove("shop/token.yaml").change(), &["would-prune Secret/token"]).assert_exit(1);
+    let generator = json!({"apiVersion": "external-secrets.io/v1", "kind": "ExternalSecret",
+        "metadata": {"name": "from-vault"}, "spec": {"target": {"name": "token"}}});
+    finds(&repo.put("shop/vault.yaml", generator).change(), &["would-prune Secret/token"]).assert_exit(0);
+}
+
+#[test]
+fn a_values_file_that_may_be_missing_is_still_missed() {
+    let repo = estate();
+    let names = |files| {
+        let helm = json!({"ignoreMissingValueFiles": true, "valueFiles": files});
+        repo.put("apps/web.yaml", app_with("web", "chart", json!({"source": {"helm": helm}})))
+    };
+    repo.write("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
+        .put("chart/templates/a.yaml", config_map("a"));
+    names(json!(["values-prod.yaml", "values-local.yaml"])).write("chart/values-prod.yaml", "tag: 2").commit();
+    let expected = ["values-unread Application/web"];
+
+    shows(&names(json!(["values-prd.yaml", "values-local.yaml"])).change(), &expected).assert_exit(1);
+    finds(&repo.restore().git("mv chart/values-prod.yaml chart/values-prod.yml").change(), &expected).assert_exit(1);
+    finds(&repo.restore().remove("chart/values-prod.yaml").change(), &expected).assert_exit(0);
+    repo.restore();
+    is_clear(&names(json!(["values-prod.yaml", "values-local.yaml", "values-east.yaml"])).change());
+    is_clear(&names(json!(["values-local.yaml"])).change());
+}
+
+#[test]
 fn an_empty_or_failed_render_prunes_nothing() {
     let repo = estate();
     finds(&repo.remove("blog/pages.yaml").change(), &["path-missing Application/blog"]);

@@ -41,6 +41,36 @@ fn each_slip_is_named_and_its_correction_is_clean() {
             json!({"resource.exclusions": "- kinds: [hunter2"}),
             json!({"resource.exclusions": "[]"}),
         ),
+        (
+            "invalid",
+            "apiGroups that is no list",
+            json!({"resource.exclusions": "- {apiGroups: hunter2, kinds: [A]}"}),
+            json!({"resource.exclusions": "- {APIGroups: [a], kinds: [1], clusters: }"}),
+        ),
+        (
+            "ignored",
+            "Write kinds",
+            json!({"resource.inclusions": "- kind: [A]"}),
+            json!({"resource.inclusions": "- {kinds: [A], note: hunter2}"}),
+        ),
+        (
+            "invalid",
+            "no bare true",
+            json!({"resource.compareoptions": "ignoreAggregatedRoles: 'true'"}),
+            json!({"resource.compareoptions": "{ignoreAggregatedRoles: true, ignoreResourceStatusField: off}"}),
+        ),
+        (
+            "invalid",
+            "values that is no list",
+            json!({"globalProjects": "- labelSelector: {matchExpressions: [{values: hunter2}]}"}),
+            json!({"globalProjects": "- labelSelector: {matchLabels: {a: 1}}"}),
+        ),
+        (
+            "invalid",
+            "ignoreDifferences that is no string",
+            json!({"resource.customizations": "Pod: {ignoreDifferences: {jsonPointers: [/a]}}"}),
+            json!({"resource.customizations": "Pod: {ignoreDifferences: 'jsonPointers: [/a]'}"}),
+        ),
         ("invalid", "no local account", json!({"accounts.ci.enabled": "no"}), json!({"accounts.ci.enabled": "False"})),
         (
             "invalid",

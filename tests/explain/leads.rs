@@ -245,3 +245,16 @@ fn a_project_that_has_come_back_is_not_called_missing() {
             .assert_says(said);
     }
 }
+
+#[test]
+fn a_login_in_the_url_is_refused_and_a_bare_user_is_no_login() {
+    let example = std::fs::read_to_string("examples/explain-connections.yaml").unwrap();
+    for (user, code) in
+        [("me:hunter2@", "credential-refused"), ("me@", "credential-missing"), ("me:@", "credential-missing")]
+    {
+        let saved = example.replace("//git.example/missing", &format!("//{user}git.example/missing"));
+        let report =
+            super::EXPLAIN.offline("missing --no-remote -f -").stdin(saved).json().assert_never_says("hunter2");
+        assert_eq!(report.findings(), [code, "repo-unreachable"].map(|it| format!("{it} Application/missing")));
+    }
+}

@@ -66,3 +66,38 @@ fn syncing_over_a_rollback_needs_consent() {
     fix(lab, "rolled", "--allow delete");
     assert_eq!(level(), "debug");
 }
+
+#[test]
+fn a_password_that_a_chart_makes_up_is_not_synced_away() {
+    let (lab, name) = (Lab::shared(), "made-up");
+    let repo = lab.repo(name);
+    let secret = |name, value| {
+        format!(
+            "apiVersion: v1\nkind: Secret\nmetadata: {{name: {name}}}\ndata:\n  password: {{{{ {value} | b64enc }}}}\n"
+        )
+    };
+    repo.put("app/Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0\n");
+    repo.put("app/templates/login.yaml", secret("login", "randAlphaNum 9"));
+    repo.put("app/templates/token.yaml", secret("token", "`first`")).push("main");
+    lab.apply(repo.app(name, "app", json!({})));
+    lab.await_app(name, "be synced once", |app| app["status"]["history"].is_array());
+    lab.patch_app(name, json!({"spec": {"syncPolicy": {"automated": null}}}));
+    let password = |secret: &str| lab.get(name, &format!("secret/{secret}"))["data"].take();
+    let before = [password("login"), password("token")];
+    repo.put("app/templates/token.yaml", secret("token", "`second`")).push("main");
+    settle(lab, name, "Succeeded", "OutOfSync");
+
+    let report = EXPLAIN.on(lab, [name, "--fix", "--yes"]).json().assert_exit(1);
+    for finding in ["unstable-render Secret/login", "git-ahead Secret/token"] {
+        assert!(report.findings().iter().any(|it| it == finding), "{report}");
+    }
+    report.assert_says("Secret made-up/login loses its values").assert_never_says("made-up/token loses");
+    assert_eq!([password("login"), password("token")], before);
+
+    let rule = json!({"kind": "Secret", "name": "login", "jsonPointers": ["/data/password"]});
+    let policy = json!({"syncOptions": ["RespectIgnoreDifferences=true"]});
+    lab.patch_app(name, json!({"spec": {"ignoreDifferences": [rule], "syncPolicy": policy}}));
+    settle(lab, name, "Succeeded", "OutOfSync");
+    fix(lab, name, "");
+    assert_eq!([password("login") == before[0], password("token") == before[1]], [true, false]);
+}

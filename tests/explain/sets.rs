@@ -137,3 +137,25 @@ fn the_controller_makes_the_apps_that_are_foreseen_and_fails_where_that_is() {
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n\n"));
     assert!(sound > 0, "no set made an app");
 }
+
+#[test]
+fn a_file_that_a_pattern_nearly_takes_is_named() {
+    let lab = Lab::shared();
+    let repo = lab.repo("near-tenants");
+    repo.put("tenants/acme/config.json", "{}").put("tenants/acme/config.yaml", "a: b");
+    repo.put("tenants/beta/config.yaml", "a: b")
+        .put("tenants/core/notes.json", "{}")
+        .put("other/config.yaml", "a: b")
+        .push("main");
+    let set = |patterns: &[&str]| {
+        let files = Vec::from_iter(patterns.iter().map(|path| json!({"path": path})));
+        let template = repo.app("near-{{path.basename}}", "{{path}}", json!({"spec": {"syncPolicy": null}}));
+        let spec = json!({"generators": [{"git": {"repoURL": repo.url(), "revision": "main", "files": files}}],
+            "template": {"metadata": {"name": template["metadata"]["name"]}, "spec": template["spec"]}});
+        let set = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet",
+            "metadata": {"name": "near-tenants", "namespace": "argocd"}, "spec": spec});
+        EXPLAIN.on(lab, "--set near-tenants -f -").stdin(set.to_string()).run()
+    };
+    crate::codes::assert_block("explain", "generator-near-miss", &set(&["tenants/*/config.json"]));
+    set(&["tenants/*/config.json", "tenants/beta/config.yaml"]).assert_never_says("generator-near-miss");
+}

@@ -134,3 +134,13 @@ fn bad_usage_names_its_cause() {
         REPOINT.offline(arguments).run().assert_exit(2).assert_says(cause);
     }
 }
+
+#[test]
+fn a_project_that_permits_the_new_repository_may_still_name_the_old() {
+    let project = "apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata: {name: default}\nspec:\n  \
+        sourceRepos: ['https://git.example/a', 'https://new.example/a']\n";
+    let checkout = Checkout::with(&[("web.yaml", &APP.replace("me:NEVER-PRINT@", "")), ("project.yaml", project)]);
+    let arguments = "-f . --no-remote --from-repo https://git.example/a --to-repo https://new.example/a --yes";
+    REPOINT.offline(arguments).in_dir(checkout.0.path()).run().assert_exit(0).assert_says("the project permits both");
+    assert_eq!(checkout.read("project.yaml"), project);
+}

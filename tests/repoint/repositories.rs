@@ -51,6 +51,22 @@ fn a_chart_moves_to_a_mirror_and_back_with_its_workload_untouched() {
 }
 
 #[test]
+fn a_mirror_is_held_to_the_files_of_the_app_and_not_to_its_commit() {
+    let lab = Lab::shared();
+    let (old, new) = (lab.repo("mr-stale"), lab.repo("mr-stale-new"));
+    old.put_chart("app").put("app/values.yaml", "tag: new").push("main");
+    lab.apply(old.app("mr-stale", "app", pruning()));
+    lab.await_synced("mr-stale");
+    let preview = the_move(lab, &old, new.url()).args("--dry-run");
+
+    new.put_chart("app").put("app/values.yaml", "tag: old").put("README", "Unrelated.").push("main");
+    let stale = preview.run().assert_says("Note: The move changes what mr-stale would deploy");
+    assert_block("repoint", "new-repository-differs", &stale);
+    new.put("app/values.yaml", "tag: new").push("main");
+    assert_eq!(preview.json().findings(), ["will-repoint Application/mr-stale"]);
+}
+
+#[test]
 fn each_thing_that_the_new_repository_lacks_stops_the_move() {
     let lab = Lab::shared();
     let (old, new) = (lab.repo("mr-lack"), lab.repo("mr-lack-new"));

@@ -117,6 +117,54 @@ fn whatever_else_hangs_on_the_name_stops_a_rename() {
 }
 
 #[test]
+fn a_chart_that_makes_up_a_password_is_renamed_only_once_that_is_ignored() {
+    let lab = Lab::shared();
+    let repo = lab.repo("rn-random");
+    let secret = |metadata| {
+        format!(
+            "apiVersion: v1\nkind: Secret\nmetadata: {metadata}\ndata:\n  password: {{{{ randAlphaNum 9 | b64enc }}}}\n"
+        )
+    };
+    repo.put_chart("app").put("app/templates/login.yaml", secret("{name: login}"));
+    repo.put("app/templates/test.yaml", secret("{name: probe, annotations: {helm.sh/hook: test}}")).push("main");
+    lab.apply(stray(&repo, "argocd", "rn-random"));
+    lab.await_app("rn-random", "be synced once", |app| app["status"]["history"].is_array());
+    lab.await_synced("rn-random");
+    let state = || (lab.workload("rn-random", true), lab.get("rn-random", "secret/login")["data"].clone());
+    let (before, rename) = (state(), STRAYS.on(lab, "rn-random --move --as rn-steady --yes"));
+
+    rename.run().assert_exit(1).assert_says("gives Secret rn-random/login other values");
+    assert!(app_exists(lab, "argocd", "rn-random") && !app_exists(lab, "argocd", "rn-steady"));
+
+    let rule = json!({"kind": "Secret", "name": "login", "jsonPointers": ["/data/password"]});
+    lab.patch_app("rn-random", json!({"spec": {"ignoreDifferences": [rule]}}));
+    lab.refresh("rn-random");
+    lab.await_synced("rn-random");
+    rename.run().assert_exit(0);
+    assert_renamed(lab, "rn-random", "rn-steady");
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn a_hook_is_neither_run_again_nor_said_to_be() {
+    let lab = Lab::shared();
+    let repo = lab.repo("rn-hooked");
+    let hook =
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {argocd.argoproj.io/hook: PreSync}}}";
+    repo.put("app/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
+        .put("app/hook.yaml", hook)
+        .push("main");
+    lab.apply(stray(&repo, "argocd", "rn-hooked"));
+    lab.await_app("rn-hooked", "be synced once", |app| app["status"]["history"].is_array());
+    lab.await_synced("rn-hooked");
+    let uid = lab.uid("rn-hooked", "configmap/hook");
+
+    STRAYS.on(lab, "rn-hooked --move --as rn-quiet --yes").run().assert_exit(0).assert_never_says("is run again");
+    lab.refresh("rn-quiet");
+    assert_eq!(lab.uid("rn-hooked", "configmap/hook"), uid);
+}
+
+#[test]
 fn a_declared_app_is_left_to_the_file_that_is_named() {
     let lab = Lab::shared();
     let repo = lab.repo("rn-parent");

@@ -3,14 +3,13 @@
 use std::fmt;
 
 use argo_model::workload::{Container, Image};
-use argo_model::{Kind, ObjectRef, Pod, Workload};
+use argo_model::{Kind, ObjectRef, Pod, Workload, names};
 use argo_snapshot::{Read, Scope, Snapshot};
 
 use crate::setting::command_line;
 use crate::{Parameter, Setting, setting};
 
 const COMPONENT_LABEL: &str = "app.kubernetes.io/component";
-const NAME_LABEL: &str = "app.kubernetes.io/name";
 const NAMESPACE_FLAG: Parameter = Parameter::value("--namespace", "");
 
 /// What a workload does for Argo CD.
@@ -70,7 +69,7 @@ impl Role {
         let label = |key| workload.metadata.label(key).unwrap_or_default();
         let by_component = Self::NAMED.into_iter().find(|role| label(COMPONENT_LABEL) == role.label());
         let by_name = || {
-            let is_named = |role: &Self| label(NAME_LABEL).contains(&format!("-{}", role.label()));
+            let is_named = |role: &Self| label(names::NAME_LABEL).contains(&format!("-{}", role.label()));
             Self::NAMED.into_iter().find(is_named)
         };
         let containers = &workload.spec.template.spec.containers;
@@ -138,7 +137,7 @@ impl<'a> Component<'a> {
     /// Its Pods, found by their name label, which unlike the other labels survives an upgrade.
     pub fn pods(&self, snapshot: Snapshot<'a>) -> Read<Vec<&'a Pod>> {
         let template = &self.workload.spec.template.metadata;
-        let label = [NAME_LABEL, COMPONENT_LABEL].into_iter().find_map(|key| template.labels.get_key_value(key));
+        let label = [names::NAME_LABEL, COMPONENT_LABEL].into_iter().find_map(|key| template.labels.get_key_value(key));
         let labels =
             label.or(template.labels.first_key_value()).and_then(|(key, value)| format!("{key}={value}").parse().ok());
         let pods = snapshot.list::<Pod>(&Scope { labels, ..Scope::namespace(&self.reference.namespace) })?;

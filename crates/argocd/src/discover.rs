@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use argo_files::Document;
 use argo_model::tracking::Tracking;
-use argo_model::{Application, ConfigMap, Kind, SignedDuration, View, Workload, kinds, text};
+use argo_model::{Application, ConfigMap, Kind, SignedDuration, View, Workload, kinds, names, text};
 use argo_snapshot::{Cause, Gap, Mode, Read, ReadExt, Scope, Snapshot};
 
 use crate::install::with_role;
@@ -159,7 +159,7 @@ fn by_home(components: Vec<Component<'_>>) -> BTreeMap<String, Vec<Component<'_>
 fn version<'a>(components: &[Component<'a>], settings: Option<&'a ConfigMap>) -> Option<&'a str> {
     let core = || CORE_ROLES.iter().filter_map(|role| with_role(components, *role));
     let labelled = core().map(|component| &component.workload.metadata).chain(settings.map(|map| &map.metadata));
-    let labels = labelled.filter_map(|meta| meta.label("app.kubernetes.io/version"));
+    let labels = labelled.filter_map(|meta| meta.label(names::VERSION_LABEL));
     let mut candidates = core().filter_map(Component::image_tag).chain(labels);
     candidates.find(|version| Version::parse(version).is_some_and(|Version(major, ..)| (2..10).contains(&major)))
 }

@@ -1,9 +1,8 @@
 //! What an Application's history shows.
 
+use argo_model::json::{items, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::json::{items, text};
 
 /// A person took the app back to an earlier release, and nothing has been deployed since.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! What is known about each Argo CD.
 
 use argo_model::tracking::Tracking;
-use argo_model::{Application, ConfigMap, kinds, text};
+use argo_model::{Application, ConfigMap, ObjectRef, kinds, text};
 use argo_snapshot::{Gap, Read, ReadExt, Scope, Snapshot};
 
 use crate::versions::{Release, Version};
@@ -80,6 +80,11 @@ impl<'a> Install<'a> {
             it.reference.name.starts_with(release) && self.components.iter().all(|own| own.reference != it.reference)
         });
         Ok(found)
+    }
+
+    /// Names its argocd-cm, whether or not that exists.
+    pub fn settings_object(&self) -> ObjectRef {
+        kinds::CONFIG_MAP.object(&self.home, SETTINGS)
     }
 
     /// A value from argocd-cm.

@@ -1,41 +1,13 @@
 //! Whole objects as JSON: how Argo CD compares them, and how an apply merges them.
 
-use argo_model::{Meta, decode};
+use argo_model::json::{entries, text};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
-
-/// The items of a list, or none.
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-/// The entries of a map, or none.
-pub fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    map.as_object().into_iter().flatten()
-}
-
-/// A string, or an empty one.
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(crate) fn meta_of(object: &Value) -> Meta {
-    decode(&object["metadata"].to_string()).unwrap_or_default()
-}
 
 /// One value of a whole Secret, or of its manifest.
 pub fn secret_field(secret: &Value, key: &str) -> String {
     let decoded = || String::from_utf8(BASE64_STANDARD.decode(text(&secret["data"][key])).ok()?).ok();
     secret["stringData"][key].as_str().map(str::to_owned).or_else(decoded).unwrap_or_default()
-}
-
-/// Sets the field at a path of keys, creating its parents.
-pub(crate) fn put(object: &mut Value, keys: &[&str], value: Value) {
-    let Some((key, below)) = keys.split_first() else { return *object = value };
-    if !object.is_object() {
-        *object = Map::new().into();
-    }
-    put(&mut object[*key], below, value);
 }
 
 /// A value without the empty fields that Argo CD's controllers add and drop as they write an object back.

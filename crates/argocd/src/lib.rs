@@ -7,6 +7,7 @@ pub mod admission;
 pub mod consequences;
 pub mod credentials;
 pub mod json;
+
 pub mod owner;
 pub mod rbac;
 pub mod secret_generators;
@@ -21,11 +22,11 @@ mod component;
 mod destination;
 mod discover;
 mod environment;
+mod filters;
 mod find;
+mod hash;
 mod history;
 mod install;
-
-mod filters;
 mod project;
 mod reconciling;
 mod resources;
@@ -43,14 +44,13 @@ pub use clusters::{Cluster, Clusters};
 pub use component::{Component, Role};
 pub use destination::destination;
 pub use discover::{home_in_files, installs, installs_near};
+pub use filters::Exclusion;
 pub use find::{apps_around, find_app, home_namespace, split_app_argument};
 pub use history::{Rollback, revisions};
 pub use install::{Basis, DEFAULT_HOME, Install, Installs, SETTINGS};
-
-pub use filters::Exclusion;
 pub use owner::parent::{Parent, Revert};
 pub use project::{KindDenial, Project};
-pub use reconciling::{WatchState, age_of_view};
+pub use reconciling::{FIRST_LOOK, WatchState, age_of_view};
 pub use resources::{LiveResource, LiveResources, instance_of};
 pub use setting::{Origin, PARAMETERS, Parameter, Setting, setting, started_at};
 pub use shards::IdleShards;

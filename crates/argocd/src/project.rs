@@ -1,12 +1,13 @@
 //! A project as the controller sees it: its own spec, its global projects, and the Secrets that are scoped to it.
 
 use argo_model::application::Destination;
+use argo_model::json::{items, text};
 use argo_model::pattern::{glob_matches, path_glob_matches};
 use argo_model::project::{KindPattern, ProjectSpec};
 use argo_model::{AppProject, Application, KindView, ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt, Scope, Snapshot};
 
-use crate::json::{items, secret_field, text};
+use crate::json::secret_field;
 use crate::source::inputs::whole_sources;
 use crate::versions::{Behaviour, Release};
 use crate::{Clusters, Install};

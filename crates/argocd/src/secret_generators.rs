@@ -1,6 +1,7 @@
 //! The custom resources that an app deploys so that an operator makes a Secret.
 
-use argo_model::{Application, Meta, ObjectRef, view};
+use argo_files::Document;
+use argo_model::{Application, Meta, ObjectRef, decode, view};
 use argo_snapshot::{Read, ReadExt, Snapshot};
 
 /// Their kinds. Unless it names another, each makes a Secret of its own name.
@@ -13,6 +14,20 @@ argo_model::views! {
 }
 
 view!(Generator, "secret-generator");
+
+impl Generator {
+    fn target(&self) -> Option<&String> {
+        [&self.spec.secret_name, &self.spec.target.name, &self.spec.destination.name]
+            .into_iter()
+            .find(|it| !it.is_empty())
+    }
+}
+
+/// The name of the Secret that a manifest has an operator make.
+pub fn made_by(manifest: &Document) -> Option<String> {
+    let generator: Generator = decode(Some(manifest).filter(|it| KINDS.contains(&&*it.kind))?.json.get()).ok()?;
+    Some(generator.target().unwrap_or(&manifest.name).clone())
+}
 
 /// The resource of one of these apps that should make a Secret, with its app.
 pub fn of<'a>(
@@ -27,8 +42,7 @@ pub fn of<'a>(
         .map(|(entry, app)| (entry.reference(), app, cluster.get_ref::<Generator>(&entry.reference()).if_readable()))
         .collect();
     for (object, app, read) in reads {
-        let named = read?.flatten().map(|it| [&it.spec.secret_name, &it.spec.target.name, &it.spec.destination.name]);
-        if *named.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or(&object.name) == secret.name {
+        if read?.flatten().and_then(Generator::target).unwrap_or(&object.name) == &secret.name {
             return Ok(Some((object, app)));
         }
     }

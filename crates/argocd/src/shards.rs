@@ -3,6 +3,7 @@
 use argo_model::{Application, KindView, ObjectRef};
 use argo_snapshot::{Read, ReadExt, Snapshot};
 
+use crate::hash::fnv1a;
 use crate::{Clusters, Install, Origin, Parameter, Role};
 
 const SHARDS: Parameter = Parameter::value("", "ARGOCD_CONTROLLER_REPLICAS");
@@ -77,8 +78,4 @@ impl IdleShards<'_> {
     pub fn strand(&self, app: &Application, is_neglected: bool) -> bool {
         self.shard_of(app).map_or(is_neglected, |shard| self.idle.contains(&shard))
     }
-}
-
-fn fnv1a(text: &str) -> u32 {
-    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }

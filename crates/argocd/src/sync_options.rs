@@ -8,6 +8,10 @@ use crate::versions::{Behaviour, Release};
 pub const REPLACE: &str = "Replace=true";
 /// Lets a write delete the object and create it again.
 pub const FORCE: &str = "Force=true";
+/// Has a sync leave the fields that `ignoreDifferences` names as they are.
+pub const RESPECT_IGNORES: &str = "RespectIgnoreDifferences=true";
+/// Has the API server merge the object.
+pub const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";
 
 const SKIP: &str = "Skip";
 const SYNC_PHASES: [&str; 4] = ["PreSync", "Sync", "PostSync", "SyncFail"];

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use argo_model::json::items;
+use argo_model::names::KUSTOMIZATIONS;
 use serde_json::Value;
 
 use crate::unread::kinds_in;
 use crate::{Document, Loaded, PassedOver, input, parse_value};
 
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const PATCH: &str = "a patch, not a whole object; pipe the output of `kustomize build` to -f -";
 const PATCHED: &str = "a kustomization patches it; pipe the output of `kustomize build` to -f -";
 
@@ -202,8 +203,4 @@ fn read(path: &Path) -> Option<Value> {
 fn resources(folder: &Path, kustomization: &Value) -> Vec<PathBuf> {
     let entries = ["resources", "bases", "components"].into_iter().flat_map(|key| items(&kustomization[key]));
     entries.filter_map(|entry| folder.join(entry.as_str()?).canonicalize().ok()).collect()
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }

@@ -30,11 +30,11 @@ pub fn read(inputs: &[PathBuf]) -> Result<Loaded, FileError> {
     let mut loaded = Loaded::default();
     let mut names: Vec<String> = Vec::new();
     for path in inputs {
-        let name = if is_stdin(path) { STDIN.to_owned() } else { path.display().to_string() };
+        let name = if is_pipe(path) { STDIN.to_owned() } else { path.display().to_string() };
         if names.contains(&name) {
             continue;
         }
-        let is_folder = !is_stdin(path) && path.is_dir();
+        let is_folder = !is_pipe(path) && path.is_dir();
         loaded.append(if is_folder { read_folder(path, &name) } else { read_file(path, &name) }?);
         names.push(name);
     }
@@ -65,8 +65,8 @@ pub fn parse_value(text: &str) -> Result<Value, FileError> {
 /// # Errors
 /// If it cannot be read, or is past the size limit.
 pub fn read_raw(path: &Path) -> Result<Vec<u8>, FileError> {
-    let name = if is_stdin(path) { STDIN.to_owned() } else { path.display().to_string() };
-    let bytes = if is_stdin(path) { read_bounded(io::stdin().lock(), 0) } else { read_bytes(path) };
+    let name = if is_pipe(path) { STDIN.to_owned() } else { path.display().to_string() };
+    let bytes = if is_pipe(path) { read_bounded(io::stdin().lock(), 0) } else { read_bytes(path) };
     bytes.map_err(|error| FileError::whole(&name, format!("cannot be read: {error}")))
 }
 
@@ -87,7 +87,8 @@ fn first_value(text: &str) -> Result<Value, Fault> {
     serde_json::from_str(document.json.get()).map_err(|_| Fault::too_deep(document.line))
 }
 
-fn is_stdin(path: &Path) -> bool {
+/// Whether a path stands for standard input or output.
+pub fn is_pipe(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 

@@ -29,7 +29,7 @@ pub use dump::{Dump, Span};
 pub use error::FileError;
 pub use folder::{is_manifest, mentions_kind};
 pub use head::{Head, HeadMeta};
-pub use input::{STDIN, decode_text, parse, parse_value, read, read_raw};
+pub use input::{STDIN, decode_text, is_pipe, parse, parse_value, read, read_raw};
 pub use list_splitter::{ListSplitter, SplitError};
 pub use scratch::{Scratch, remove_scratch};
 pub use unread::is_sops;

@@ -1,7 +1,6 @@
 //! A checkout on disk, which can stand in for its repository. Nothing here writes to it or runs its hooks and filters.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -183,8 +182,5 @@ fn blob_id(file: &Path) -> io::Result<String> {
     while let length @ 1.. = io::Read::read(&mut file, &mut buffer)? {
         hasher.update(buffer.split_at(length).0);
     }
-    Ok(hasher.finalize().iter().fold(String::new(), |mut id, byte| {
-        let _ = write!(id, "{byte:02x}");
-        id
-    }))
+    Ok(argo_model::text::hex(&hasher.finalize()))
 }

@@ -4,7 +4,7 @@
 //! exception: Helm keeps one that was added by hand, and nobody can tell from the values that it is there.
 
 use argo_model::quantity::Quantity;
-use argo_model::redact;
+use argo_model::{names, redact};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -41,8 +41,13 @@ pub enum Difference {
     },
 }
 
+/// A difference's path as people write it: `spec.containers[web].image`.
+pub fn field_name(path: &[String]) -> String {
+    path.join(".").replace(".[", "[")
+}
+
 /// Fields that Helm or `kubectl rollout restart` write over whatever the manifest says.
-const STAMPS: &[&str] = &["app.kubernetes.io/managed-by", "kubectl.kubernetes.io/restartedAt"];
+const STAMPS: &[&str] = &[names::MANAGED_BY, names::RESTARTED_AT];
 
 /// Lists that the cluster fills in when a manifest leaves them empty.
 const FILLED_IN: &[&str] =

@@ -7,6 +7,6 @@ mod drift;
 mod release;
 mod revision;
 
-pub use drift::{Difference, differences};
+pub use drift::{Difference, differences, field_name};
 pub use release::{ApplyMethod, Chart, Release};
 pub use revision::{Revision, Storage, releases, revisions};

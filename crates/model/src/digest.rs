@@ -1,6 +1,6 @@
 //! Views that are worked out from a whole object, because the answer depends on values that must not be kept.
 
-use crate::{Meta, View, decode};
+use crate::{Meta, View};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -45,5 +45,5 @@ impl<T: Digest> View for Digested<T> {
 
 /// An object's metadata without `managedFields`, whose meaning has by now been drawn from it.
 pub fn slim_metadata(object: &Value) -> Meta {
-    Meta { managed_fields: Vec::new(), ..decode(&object["metadata"].to_string()).unwrap_or_default() }
+    Meta { managed_fields: Vec::new(), ..crate::json::meta_of(object) }
 }

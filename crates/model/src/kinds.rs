@@ -61,6 +61,9 @@ impl Kind {
     }
 }
 
+/// The kinds that Argo CD brings.
+pub const OF_ARGO_CD: [Kind; 3] = [APPLICATION, APPLICATION_SET, APP_PROJECT];
+
 /// Joins a group and a version as `apiVersion` does.
 pub fn api_version(group: &str, version: &str) -> String {
     if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }

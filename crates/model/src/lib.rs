@@ -8,6 +8,7 @@ pub mod application_set;
 pub mod config;
 pub mod diff;
 pub mod failure;
+pub mod json;
 pub mod kinds;
 pub mod names;
 pub mod pattern;

@@ -171,7 +171,7 @@ mod tests {
             names::LAST_APPLIED: "{\"password\": \"hunter2\"}",
             "example.com/note": "hunter2",
             "nginx.ingress.kubernetes.io/configuration-snippet": "proxy_set_header X hunter2",
-            names::SYNC_WAVE: -1,
+            "argocd.argoproj.io/sync-wave": -1,
         }}))
         .unwrap();
         assert_eq!(meta.annotations.values().collect::<Vec<_>>(), ["-1", "", "", ""]);

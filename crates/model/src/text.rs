@@ -11,6 +11,11 @@ pub fn shell_quote(word: &str) -> String {
     if is_plain { word.to_owned() } else { format!("'{}'", printable(word).replace('\'', r"'\''")) }
 }
 
+/// Bytes as lower-case hexadecimal digits.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// Spells out control characters, so that text from a cluster cannot drive the terminal or forge a line.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_hidden = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -125,6 +125,7 @@ pub fn risk_of(effect: &Effect) -> Option<Risk> {
         | Outcome::Dropped
         | Outcome::Deleted
         | Outcome::Overwritten
+        | Outcome::Regenerated
         | Outcome::Shared
         | Outcome::Unknown { .. } => Some(Risk::Delete),
     }

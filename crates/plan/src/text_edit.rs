@@ -63,7 +63,7 @@ fn spliced(text: &[u8], splices: &[Splice]) -> Option<Vec<u8>> {
 }
 
 pub(crate) fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    argo_model::text::hex(&Sha256::digest(bytes))
 }
 
 #[cfg(test)]

@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use argo_git::Commit;
 use argo_model::{Redacted, redact};
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::process::Process;
+use crate::recipe::short_hash;
 use crate::{Failure, Gatherer, Renderer};
 
 /// How a chart's repository may be reached.
@@ -77,7 +78,7 @@ impl Renderer {
         for repo in repos.iter().filter(|repo| !repo.starts_with("oci://")) {
             let mut added = self.charts.added.lock().await;
             if !added.contains(repo) {
-                let name: String = Sha256::digest(repo).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+                let name = short_hash(repo);
                 let outcome = helm.run(&["repo", "add", "--", &name, repo].map(str::to_owned)).await?;
                 outcome.map_err(|complaint| unfetched(repo, &complaint))?;
                 added.insert(repo.clone());

@@ -21,9 +21,7 @@ impl Gatherer<'_> {
         is_selected: impl Fn(&str) -> bool,
     ) {
         let mount = Mount::own(commit);
-        if self.environment.habits.reads_marked_files {
-            self.recipe.task = Task::ReadAll;
-        }
+        self.recipe.task = Task::Read { heeds_mark: !self.environment.habits.reads_marked_files };
         for (path, inner, entry) in commit.tree.below(folder) {
             let extension = inner.rsplit_once('.').map_or("", |(_, extension)| extension);
             match entry {
@@ -59,7 +57,7 @@ pub(crate) fn read(recipe: &Recipe, contents: &BTreeMap<&str, Vec<u8>>) -> Resul
     for (copy, bytes) in contents {
         let Some(path) = copy.strip_prefix(OWN).and_then(|rest| rest.strip_prefix('/')) else { continue };
         let text = argo_files::decode_text(path, bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
-        if matches!(recipe.task, Task::Read) && text.contains(argo_model::names::SKIP_FILE_MARK) {
+        if matches!(recipe.task, Task::Read { heeds_mark: true }) && text.contains(argo_model::names::SKIP_FILE_MARK) {
             continue;
         }
         let must_parse =

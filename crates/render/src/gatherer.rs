@@ -170,16 +170,6 @@ impl<'g> Gatherer<'g> {
     }
 }
 
-/// A string, or an empty one.
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// The items of a list, or none.
-pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
 /// Every value that Go's JSON decoder would take for a field, since that ignores case.
 pub(crate) fn fields<'v>(map: &'v Value, name: &'v str) -> impl Iterator<Item = &'v Value> {
     let entries = map.as_object().into_iter().flatten();

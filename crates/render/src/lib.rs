@@ -23,6 +23,6 @@ pub use environment::{Cluster, Environment, OldHabits};
 pub use failure::Failure;
 pub use gatherer::Gatherer;
 pub use helm::Lender;
-pub use kustomize::{BuildOption, KUSTOMIZATIONS};
+pub use kustomize::BuildOption;
 pub use recipe::Recipe;
 pub use renderer::{Output, Renderer};

@@ -23,6 +23,8 @@ pub struct Recipe {
     pub(crate) task: Task,
     /// Why it cannot be rendered. The files are then those that could be found.
     pub hindrance: Option<Failure>,
+    /// The values files that `ignoreMissingValueFiles` passes over: each as it is written, and its path.
+    pub absent_values: Vec<(String, String)>,
     /// What argocd-cm must allow Kustomize.
     pub build_options: BTreeSet<BuildOption>,
 }
@@ -41,15 +43,21 @@ pub(crate) struct Blob {
     pub(crate) id: String,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) enum Task {
-    /// Each file is a manifest, unless it is marked as none.
-    #[default]
-    Read,
-    /// The same, whatever the mark.
-    ReadAll,
+    /// Each file is a manifest.
+    Read {
+        /// Whether one that is marked as none is passed over.
+        heeds_mark: bool,
+    },
     Helm(Template),
     Kustomize(Build),
+}
+
+impl Default for Task {
+    fn default() -> Self {
+        Self::Read { heeds_mark: true }
+    }
 }
 
 impl Recipe {
@@ -65,10 +73,21 @@ impl Recipe {
         blobs.map(|it| (it.path.as_str(), it.id.as_str()))
     }
 
+    /// Every file of a repository that goes into it, each with its object id.
+    pub fn sources(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files.values().filter_map(|it| it.blob.as_ref()).map(|it| (it.path.as_str(), it.id.as_str()))
+    }
+
+    /// The values files that a chart is given, by their paths in their repositories.
+    pub fn values_files(&self) -> impl Iterator<Item = &str> {
+        let copies = self.files.iter().filter(|(copy, _)| copy.starts_with("values/"));
+        copies.filter_map(|(_, it)| Some(it.blob.as_ref()?.path.as_str()))
+    }
+
     /// Whether the tool will fetch a file that is not among those here.
     pub fn fetches(&self) -> bool {
         match &self.task {
-            Task::Read | Task::ReadAll => false,
+            Task::Read { .. } => false,
             Task::Helm(template) => template.fetches_values,
             Task::Kustomize(build) => build.fetches,
         }
@@ -118,6 +137,11 @@ impl Recipe {
         contents.iter().try_for_each(|(path, bytes)| fs::write(prepared(path)?, bytes))?;
         self.links.iter().try_for_each(|(link, target)| symlink(&stage.join(target), &prepared(link)?))
     }
+}
+
+/// A name for a folder or a repository that gives nothing of a URL away.
+pub(crate) fn short_hash(text: &str) -> String {
+    argo_model::text::hex(Sha256::digest(text).split_at(8).0)
 }
 
 #[cfg(unix)]

@@ -8,13 +8,13 @@ use std::rc::Rc;
 use argo_files::{Document, Origin, Scratch};
 use argo_git::Remotes;
 use argo_model::Redacted;
+use argo_model::names::KUSTOMIZATIONS;
 use argo_model::text::list;
 use tempfile::TempDir;
 use tokio::sync::Semaphore;
 
 use crate::charts::Charts;
 use crate::gatherer::OWN;
-use crate::kustomize::KUSTOMIZATIONS;
 use crate::recipe::{Recipe, Task};
 use crate::signs::{self, Signs};
 use crate::{Cluster, Failure, directory, process};
@@ -77,6 +77,20 @@ impl Renderer {
             .clone()
     }
 
+    /// Two renders of a chart, which differ if it makes values up. `None` for a recipe that has no chart.
+    pub async fn render_twice(
+        &self,
+        recipe: &Recipe,
+        cluster: Option<&Rc<Cluster>>,
+        remotes: &Remotes,
+    ) -> Result<Option<(Rc<Output>, Output)>, Failure> {
+        if recipe.hindrance.is_none() && !recipe.runs_helm() {
+            return Ok(None);
+        }
+        let first = self.render(recipe, cluster, remotes).await?;
+        Ok(Some((first, self.follow(recipe, cluster.map(Rc::as_ref), remotes).await?)))
+    }
+
     /// Which of some words occur in what goes into a recipe. Where a file cannot be read, all may.
     pub async fn mentions<'w>(&self, recipe: &Recipe, words: &[&'w str], remotes: &Remotes) -> Vec<&'w str> {
         let is_known =
@@ -135,7 +149,7 @@ impl Renderer {
         let _slot = self.slots.acquire().await;
         let contents = Recipe::contents(&recipe.files, remotes).await?;
         let told = match &recipe.task {
-            Task::Read | Task::ReadAll => {
+            Task::Read { .. } => {
                 return Ok(Output { documents: directory::read(recipe, &contents)?, doubt: None });
             }
             Task::Helm(template) => &template.told,
@@ -156,7 +170,7 @@ impl Renderer {
                 build.run(self, stage.path(), recipe.build_options.iter().copied(), &signs, cluster).await?
             }
             Task::Helm(template) => template.run(self, stage.path(), &signs, cluster).await?,
-            Task::Read | Task::ReadAll => Ok(Vec::new()),
+            Task::Read { .. } => Ok(Vec::new()),
         };
         let complaint = match outcome {
             Ok(output) => return Ok(Output { documents: documents(recipe, &contents, &output)?, doubt }),
@@ -212,7 +226,7 @@ fn explained(recipe: &Recipe, stage: &Path, complaint: &str) -> Failure {
 /// The folder of the copy that a tool is run on.
 fn top(recipe: &Recipe) -> &str {
     match &recipe.task {
-        Task::Read | Task::ReadAll => OWN,
+        Task::Read { .. } => OWN,
         Task::Helm(template) => &template.chart,
         Task::Kustomize(build) => &build.folder,
     }

@@ -46,3 +46,27 @@ pub const UNRECOGNISED_CONDITION: Code = Code::error("unrecognised-condition");
 pub const STATUS_STALE: Code = Code::error("status-stale");
 /// A set keeps an app that it no longer generates.
 pub const NO_LONGER_GENERATED: Code = Code::warning("no-longer-generated");
+/// A manifest is no valid object.
+pub const MANIFEST_INVALID: Code = Code::error("manifest-invalid");
+/// The project does not permit something that the app has.
+pub const PROJECT_DENIED: Code = Code::error("project-denied");
+/// A Secret that is needed does not exist.
+pub const SECRET_MISSING: Code = Code::error("secret-missing");
+/// It exists, and lacks a key that is needed.
+pub const SECRET_KEY_MISSING: Code = Code::error("secret-key-missing");
+/// Nothing can be created in a namespace, since it is being deleted.
+pub const NAMESPACE_TERMINATING: Code = Code::error("namespace-terminating");
+/// An app renders one object twice.
+pub const RESOURCE_REPEATED: Code = Code::warning("resource-repeated");
+/// A change drops something that nothing will prune.
+pub const WOULD_LEAVE_BEHIND: Code = Code::info("would-leave-behind");
+/// A source does not render.
+pub const RENDER_FAILED: Code = Code::error("render-failed");
+/// An option does nothing as it is written.
+pub const OPTION_INEFFECTIVE: Code = Code::warning("option-ineffective");
+/// Two apps deploy one object.
+pub const SHARED_RESOURCE: Code = Code::error("shared-resource");
+/// One of Argo CD's settings cannot be read.
+pub const SETTING_INVALID: Code = Code::error("setting-invalid");
+/// Argo CD refuses an app's spec.
+pub const SPEC_INVALID: Code = Code::error("spec-invalid");

@@ -79,7 +79,7 @@ impl Pool {
             // Another query of this round may want the whole kind.
             tokio::task::yield_now().await;
         }
-        if shape == Shape::Full && listed_shape(kind) == Shape::Metadata {
+        if is_beyond_list(kind, shape) {
             return self
                 .one_by_one(from, kind, scope)
                 .await
@@ -153,7 +153,7 @@ impl Pool {
     }
 
     fn slot(&self, from: Fetch<'_>, kind: &Kind, shape: Shape, is_sweep: bool) -> Option<Rc<Slot>> {
-        if kind.kind == kinds::EVENT.kind || shape == Shape::Full && listed_shape(kind) == Shape::Metadata {
+        if kind.kind == kinds::EVENT.kind || is_beyond_list(kind, shape) {
             return None;
         }
         let key = (from.context.map(str::to_owned), api_path(kind, "", ""));
@@ -169,6 +169,11 @@ impl Pool {
 fn listed_shape(kind: &Kind) -> Shape {
     let is_spared = [kinds::SECRET, kinds::CONFIG_MAP, kinds::CRD].iter().any(|it| it.resource() == kind.resource());
     if is_spared { Shape::Metadata } else { Shape::Full }
+}
+
+/// Whether more is wanted of a kind than its list holds.
+fn is_beyond_list(kind: &Kind, shape: Shape) -> bool {
+    shape == Shape::Full && listed_shape(kind) == Shape::Metadata
 }
 
 impl Slot {

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
+use argo_model::names::MANAGED_BY;
 use argo_model::text::shell_quote;
 use argo_model::{Meta, names};
 
-/// The label that names the tool in charge.
-pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 /// Where charts put their release's name: today's convention, then Helm 2's.
 pub(crate) const RELEASE_LABELS: [&str; 2] = ["app.kubernetes.io/instance", "release"];
 const LONGEST_NAME: usize = 53;

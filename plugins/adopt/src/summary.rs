@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use argo_cluster::FIELD_MANAGER;
 use argo_model::{kinds, text};
 use argo_report::{Block, Diagnosis, Fix, Section};
+use argocd::SETTINGS;
 use serde_json::json;
 
 use crate::adoption::Adoption;
@@ -55,9 +56,8 @@ pub(crate) fn next_step(adoption: &Adoption<'_>, diagnosis: &Diagnosis) -> Optio
 /// If the release is Argo CD, a mistake with Helm would take its settings and its signing key.
 fn backup(adoption: &Adoption<'_>) -> Option<Fix> {
     let mut objects = adoption.members.iter().map(|member| &member.object);
-    let home = text::shell_quote(
-        &objects.find(|object| object.is(&kinds::CONFIG_MAP) && object.name == "argocd-cm")?.namespace,
-    );
+    let home =
+        text::shell_quote(&objects.find(|object| object.is(&kinds::CONFIG_MAP) && object.name == SETTINGS)?.namespace);
     let command = format!("kubectl argo-backup create before-helm.backup --argocd-namespace {home}");
     Some(Fix::new("Back up Argo CD, unless you just have.").command(command))
 }

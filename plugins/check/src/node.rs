@@ -208,7 +208,7 @@ pub(crate) fn is_setting(document: &Document) -> bool {
         "AppProject" => is_of(document, &kinds::APP_PROJECT),
         "ConfigMap" => [argocd::SETTINGS, argocd::PARAMETERS].contains(&&*document.name),
         "Secret" => has(names::SECRET_TYPE),
-        "Deployment" | "StatefulSet" => has(r#""app.kubernetes.io/part-of":"argocd""#) && has(r#""containers""#),
+        "Deployment" | "StatefulSet" => has(r#"names::PART_OF:"argocd""#) && has(r#""containers""#),
         _ => false,
     }
 }

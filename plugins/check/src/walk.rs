@@ -147,7 +147,8 @@ impl<'w> Walker<'w> {
 
     /// A plugin's discovery comes before Argo CD's own, unless the source names its tool.
     fn is_claimed_by_plugin(&self, Prepared { source, tool, .. }: &Prepared) -> bool {
-        let (globs, folder) = (&self.side.scan.discoveries, argo_git::clean_path(argocd::json::text(&source["path"])));
+        let (globs, folder) =
+            (&self.side.scan.discoveries, argo_git::clean_path(argo_model::json::text(&source["path"])));
         let is_open = ["helm", "kustomize", "directory", "chart"].iter().all(|it| source[it].is_null());
         let claims = |inner: &str| {
             globs.iter().any(|it| path_glob_matches(it, inner) || path_glob_matches(&it.replace("**/", ""), inner))
@@ -155,7 +156,7 @@ impl<'w> Walker<'w> {
         !globs.is_empty()
             && is_open
             && tool.is_some()
-            && self.side.is_own(argocd::json::text(&source["repoURL"]))
+            && self.side.is_own(argo_model::json::text(&source["repoURL"]))
             && self.side.files.tree.below(&folder).any(|(_, inner, _)| claims(inner))
     }
 

@@ -10,8 +10,6 @@ use serde::Serialize;
 
 use crate::component::Component;
 
-const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
-
 #[derive(Clone, Debug)]
 pub(crate) enum Method<'a> {
     /// An operator makes the workloads from this resource.
@@ -108,15 +106,15 @@ pub(crate) fn release_of(meta: &Meta) -> Option<Release<'_>> {
 
 /// `NAME-VERSION`.
 pub(crate) fn chart_of(meta: &Meta) -> Option<&str> {
-    meta.label("helm.sh/chart").or_else(|| meta.label("chart"))
+    meta.label(names::HELM_CHART).or_else(|| meta.label("chart"))
 }
 
 pub(crate) fn is_from_chart(meta: &Meta) -> bool {
-    meta.label(MANAGED_BY) == Some("Helm") || chart_of(meta).is_some()
+    meta.label(names::MANAGED_BY) == Some("Helm") || chart_of(meta).is_some()
 }
 
 pub(crate) fn is_tillers(meta: &Meta) -> bool {
-    meta.label(MANAGED_BY).or_else(|| meta.label("heritage")) == Some("Tiller")
+    meta.label(names::MANAGED_BY).or_else(|| meta.label("heritage")) == Some("Tiller")
 }
 
 /// The release that Tiller's labels name.

@@ -1,7 +1,7 @@
 //! The install under examination: what every rule starts from.
 
 use argo_model::failure::{Failure, Message};
-use argo_model::{Application, Kind, Meta, Object, ObjectRef, View, kinds};
+use argo_model::{Application, Kind, Meta, Object, ObjectRef, View, kinds, names};
 use argo_snapshot::{Cause, Gap, Mode, Read, ReadExt, Scope, Snapshot};
 use argocd::versions::{NEWEST_KNOWN, Version};
 use argocd::{Basis, Install, Installs, Role};
@@ -118,12 +118,9 @@ impl<'a> InstallState<'a> {
 /// What becomes of an app whose manifests cannot be generated.
 pub(crate) const CANNOT_RENDER: &str = "cannot be rendered";
 
-/// The label without which Argo CD does not see an object of its own.
-pub(crate) const PART_OF: &str = "app.kubernetes.io/part-of";
-
 /// Those of some objects that are labelled as part of Argo CD.
 pub(crate) fn argocds<'a, T: View>(kind: &Kind, objects: &'a [T]) -> Vec<(ObjectRef, &'a Meta)> {
-    let own = objects.iter().map(View::meta).filter(|meta| meta.label(PART_OF) == Some("argocd"));
+    let own = objects.iter().map(View::meta).filter(|meta| meta.label(names::PART_OF) == Some("argocd"));
     own.map(|meta| (kind.object(&meta.namespace, &meta.name), meta)).collect()
 }
 
@@ -157,7 +154,7 @@ pub(crate) const NEWEST: Version = Version(NEWEST_KNOWN.0, NEWEST_KNOWN.1, 1);
 
 /// The version of the workloads or, as in a backup, the one with which a chart labelled argocd-cm.
 pub(crate) fn version(install: &Install<'_>) -> Option<Version> {
-    install.release().0.or_else(|| Version::parse(install.settings?.metadata.label("app.kubernetes.io/version")?))
+    install.release().0.or_else(|| Version::parse(install.settings?.metadata.label(names::VERSION_LABEL)?))
 }
 
 /// For a rule that has nothing to say of what the files lack, or the cluster does not serve.

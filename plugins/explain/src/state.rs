@@ -15,7 +15,6 @@ use crate::question::{Chosen, Question};
 
 /// The compare option that has the API server predict each resource, defaults and webhooks included.
 pub(crate) const SERVER_SIDE_DIFF: &str = "ServerSideDiff=true";
-pub(crate) const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";
 
 pub(crate) struct AppState<'a> {
     pub(crate) snapshot: Snapshot<'a>,

@@ -1,5 +1,6 @@
 //! Who manages a route, so that a fix can be given where it will last.
 
+use argo_model::names;
 use argo_model::names::HELM_RELEASE_NAME;
 use argocd::owner::Owner;
 
@@ -16,7 +17,7 @@ pub(crate) fn place(source: Source<'_>) -> String {
 
 /// Whether the argo-cd Helm chart made the object, so that its values are known.
 pub(crate) fn is_from_argocd_chart(source: Source<'_>) -> bool {
-    match source.meta.label("helm.sh/chart") {
+    match source.meta.label(names::HELM_CHART) {
         Some(chart) => chart.starts_with("argo-cd-"),
         None => source.annotation(HELM_RELEASE_NAME).is_some() && source.meta.name.contains("argocd-server"),
     }

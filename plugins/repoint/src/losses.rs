@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use argo_model::ObjectRef;
 use argo_model::text::{first_facts, list};
 use argo_report::{Code, Finding, Fix};
+use argo_rules::codes::WOULD_LEAVE_BEHIND;
 use argocd::consequences::{Effect, Outcome};
 
 use crate::objection::MoveFinding;
@@ -16,7 +17,6 @@ pub(crate) const MOST_LISTED: usize = 20;
 const WOULD_PRUNE: Code = Code::error("would-prune");
 const WOULD_RECREATE: Code = Code::error("would-recreate");
 pub(crate) const WOULD_DELETE_APP: Code = Code::error("would-delete-app");
-pub(crate) const WOULD_LEAVE_BEHIND: Code = Code::info("would-leave-behind");
 
 pub(crate) const CODES: &[Code] = &[WOULD_DELETE_APP, WOULD_PRUNE, WOULD_RECREATE, WOULD_LEAVE_BEHIND];
 

@@ -5,14 +5,12 @@ use std::collections::HashMap;
 
 use argo_model::{AppProject, Application, ApplicationSet, Meta, ObjectRef, SignedDuration, Timestamp};
 use argo_snapshot::{Mode, Read, ReadExt, Snapshot};
-use argocd::{Install, Installs, Parent, WatchState};
+use argocd::{FIRST_LOOK, Install, Installs, Parent, WatchState};
 
 use crate::selection::Subjects;
 
 /// How many Applications have their resources read in one report. The rest are described from their status.
 const MOST_LIVE_CHECKS: usize = 25;
-/// A controller that watches an object has written to it well within this time.
-const FIRST_LOOK: SignedDuration = SignedDuration::from_mins(1);
 
 pub(crate) struct Fleet<'a> {
     pub(crate) snapshot: Snapshot<'a>,

@@ -61,7 +61,7 @@ impl Plugin for Strays {
         ("Retire any app, and leave its workload running", "web --remove --allow orphan"),
         ("Check manifests against the live settings before merging them", "-f apps/ --with-cluster"),
     ];
-    const SUBJECTS: &'static [Kind] = &[kinds::APPLICATION, kinds::APPLICATION_SET, kinds::APP_PROJECT];
+    const SUBJECTS: &'static [Kind] = &kinds::OF_ARGO_CD;
 
     const CHOOSES_APPS: bool = true;
 

@@ -48,7 +48,7 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn is_argocd_kind(&self) -> bool {
-        [kinds::APPLICATION, kinds::APPLICATION_SET, kinds::APP_PROJECT].iter().any(|kind| self.is(kind))
+        kinds::OF_ARGO_CD.iter().any(|kind| self.is(kind))
     }
 
     /// The same object in a fuller view. `None` if it has gone since its metadata was read.

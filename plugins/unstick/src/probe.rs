@@ -37,7 +37,7 @@ pub(crate) enum Attempt {
 
 impl Attempt {
     fn is_undone_in(&self, written: &Value) -> bool {
-        matches!(self, Self::RemoveFinalizer(finalizer) if argocd::json::items(&written["metadata"]["finalizers"]).any(|held| held == finalizer))
+        matches!(self, Self::RemoveFinalizer(finalizer) if argo_model::json::items(&written["metadata"]["finalizers"]).any(|held| held == finalizer))
     }
 }
 

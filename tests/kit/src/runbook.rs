@@ -76,8 +76,16 @@ impl<'a> Operator<'a> {
         self.running = wanted;
     }
 
-    /// argocd-server gives a fresh install its signing key, without which the controller of 3.1 does not start.
+    /// argocd-server gives a fresh install the default project, and the signing key that the controller of 3.1 needs.
     fn act_as_server(&self) {
+        if !self.lab.exists("argocd", "appproject/default") {
+            let (metadata, any) =
+                (json!({"name": "default", "namespace": "argocd"}), json!([{"group": "*", "kind": "*"}]));
+            let spec = json!({"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}], "clusterResourceWhitelist": any});
+            self.lab.apply(
+                json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "AppProject", "metadata": metadata, "spec": spec}),
+            );
+        }
         if self.lab.get("argocd", "secret/argocd-secret")["data"]["server.secretkey"].is_null() {
             self.lab.patch("argocd", "secret/argocd-secret", json!({"stringData": {"server.secretkey": "fresh"}}));
         }

@@ -3,6 +3,7 @@
 use std::convert::identity;
 
 use argo_model::application::{Automated, SyncStatus};
+use argo_model::json::{items, put, text};
 use argo_model::{Application, names};
 use argo_snapshot::Read;
 use serde_json::Value;
@@ -11,7 +12,7 @@ use super::Outcome;
 use super::sync::Operation;
 use super::world::{Place, Trail, World, view_of};
 use crate::WatchState;
-use crate::json::{is_alike, items, put, text};
+use crate::json::is_alike;
 use crate::source::is_in_git;
 use crate::versions::Behaviour;
 

@@ -1,5 +1,6 @@
 //! A world with no cluster: what some Applications and sets render is taken to be deployed.
 
+use argo_model::json::{meta_of, put};
 use argo_model::tracking::{INSTALLATION_ID, Method};
 use argo_model::{kinds, names};
 use argo_snapshot::{Gap, Read};
@@ -8,7 +9,6 @@ use serde_json::{Value, json};
 use super::application::App;
 use super::rendering::{Body, Manifest};
 use super::world::{Place, Trail, World};
-use crate::json::{meta_of, put};
 use crate::sync_options::Part;
 
 impl World<'_> {

@@ -1,11 +1,11 @@
 //! What Kubernetes deletes because of what an applied manifest says.
 
+use argo_model::json::{items, meta_of, text};
 use argo_model::{Meta, kinds};
 use argo_snapshot::{Read, ReadExt};
 use serde_json::Value;
 
 use super::world::{Live, Place, World};
-use crate::json::{items, meta_of, text};
 
 impl World<'_> {
     /// Whether a manifest gives an object only owners that do not exist, as one saved from another cluster does.

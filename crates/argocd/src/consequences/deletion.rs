@@ -76,7 +76,7 @@ impl<'a> World<'a> {
         trail: &Trail,
     ) -> Read<()> {
         let Some(before) = self.json(place)? else { return Ok(()) };
-        let meta = crate::json::meta_of(&before);
+        let meta = argo_model::json::meta_of(&before);
         if Part::of(&meta).is_hook() {
             self.effects.push(trail.effect(place, Outcome::CleanupSkipped, "whatever the hook had yet to do"));
             self.written.insert(place.clone(), None);

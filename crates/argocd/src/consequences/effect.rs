@@ -34,6 +34,8 @@ pub enum Outcome {
     Deleted,
     /// A person's decision about this Application is undone.
     Overwritten,
+    /// A sync replaces a Secret's values with others that its chart makes up.
+    Regenerated,
     /// This Application's resources come to belong to another as well.
     Shared,
     /// It stays, with nothing to manage it.
@@ -111,6 +113,7 @@ impl fmt::Display for Effect {
             Outcome::Deleted if !["", UNCHECKED].contains(&self.remark.as_str()) => write!(f, "{object} is deleted"),
             Outcome::Deleted => write!(f, "{object} is deleted{}", by("with")),
             Outcome::Overwritten => write!(f, "{object} is synced over a person's decision"),
+            Outcome::Regenerated => write!(f, "{object} loses its values to a new render{}", by("of")),
             Outcome::Shared => write!(f, "{object} shares its resources{}", by("with")),
             Outcome::Orphaned => write!(f, "{object} stays, unmanaged"),
             Outcome::MayOrphan => write!(f, "whatever {object} deployed stays, unmanaged"),

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use argo_model::json::{meta_of, put};
 use argo_model::tracking::application_of;
 use argo_model::{Application, KindView, Meta, kinds, names};
 use argo_snapshot::{Read, ReadExt, Scope};
@@ -13,7 +14,7 @@ use super::effect::UNCHECKED;
 use super::sync::Operation;
 use super::world::{Place, Trail, World, view_of};
 use super::{Effect, Outcome, data_first};
-use crate::json::{is_alike, meta_of, put};
+use crate::json::is_alike;
 use crate::{Clusters, instance_of};
 
 /// Something to judge once every write has been made.
@@ -258,7 +259,7 @@ fn essence(object: &Value, names: [&str; 2]) -> Value {
     if spec["project"] == "default" {
         put(&mut spec, &["project"], Value::Null);
     }
-    let several = (0..crate::json::items(&spec["sources"]).count()).map(|position| format!("/sources/{position}"));
+    let several = (0..argo_model::json::items(&spec["sources"]).count()).map(|position| format!("/sources/{position}"));
     for source in several.chain(["/source".to_owned()]) {
         let release = spec.pointer_mut(&format!("{source}/helm/releaseName"));
         release.filter(|it| names.iter().any(|name| *it == name)).map(Value::take);

@@ -4,6 +4,7 @@ use std::convert::identity;
 
 use argo_files::Document;
 use argo_model::application::Destination;
+use argo_model::json::{items, put, text};
 use argo_model::{ObjectRef, kinds};
 use argo_snapshot::{Mode, Read, ReadExt, Snapshot};
 use serde_json::{Value, json};
@@ -11,7 +12,6 @@ use serde_json::{Value, json};
 use super::application::App;
 use super::world::{Place, Site, Trail, World};
 use super::{Effect, Write};
-use crate::json::{items, put, text};
 
 /// More claims than this for one template of a StatefulSet are not listed.
 const MOST_REPLICAS: u64 = 64;

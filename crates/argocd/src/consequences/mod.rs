@@ -13,6 +13,7 @@ mod deletion;
 mod effect;
 mod ending;
 mod merge;
+mod passwords;
 mod rendering;
 mod set;
 mod sync;
@@ -22,6 +23,7 @@ mod world;
 #[cfg(test)]
 mod tests;
 
+use argo_model::json::meta_of;
 use argo_model::{Application, Meta, ObjectRef, kinds};
 use argo_snapshot::{Read, Snapshot};
 use serde_json::Value;
@@ -31,7 +33,6 @@ pub use self::effect::{Effect, Outcome, data_first, lost};
 pub use self::merge::{Deployed, Merge, of_merge};
 pub use self::rendering::run_mark;
 use self::world::{Place, Site, Trail, World};
-use crate::json::meta_of;
 use crate::sync_options::Pruning;
 use crate::versions::Behaviour;
 
@@ -125,7 +126,7 @@ pub fn of_commit(snapshot: Snapshot<'_>, edits: &[(Value, Value)]) -> Read<Vec<E
     }
     for (event, (_, after)) in edits.iter().enumerate() {
         let (place, trail) = (place(after), Trail { event, ..Trail::default() });
-        let edit = Write::Change(Box::new(|object| crate::json::put(object, &["spec"], after["spec"].clone())));
+        let edit = Write::Change(Box::new(|object| argo_model::json::put(object, &["spec"], after["spec"].clone())));
         world.attempt(&place, &trail, |world| world.make(&place, &edit, &trail));
     }
     Ok(world.finish())

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use argo_files::Document;
 use argo_git::clean_path;
 use argo_model::application::{Source, SyncStatus};
+use argo_model::json::{items, meta_of, put, text};
 use argo_model::{ObjectRef, SignedDuration, Timestamp, kinds, names};
 use argo_render::Failure;
 use argo_snapshot::{Cause, Gap, Private, Read, ReadExt};
@@ -17,7 +18,7 @@ use serde_json::Value;
 use super::application::App;
 use super::world::{Place, Site, World};
 use crate::history::revisions;
-use crate::json::{is_alike, items, meta_of, put, text};
+use crate::json::is_alike;
 use crate::source::cached::{Comparison, Rendered, source_hash};
 use crate::source::folder::{Contents, ContentsOf, Folder, PLUGIN, object_of};
 use crate::source::ingredients::{Hazards, Ingredients, IngredientsOf};
@@ -42,6 +43,8 @@ pub(super) struct Rendering {
     pub(super) manifests: Option<Vec<Manifest>>,
     /// Set unless every manifest was read: why not, and what the unread ones may hold.
     pub(super) doubt: Option<(Gap, Hazards)>,
+    /// Whether Argo CD has compared this very render, and found it to be live.
+    pub(super) is_deployed: bool,
 }
 
 pub(super) struct Manifest {
@@ -122,33 +125,34 @@ fn pinned(sources: &[Source], revisions: &[String]) -> Vec<Source> {
 
 impl Reader<'_, '_> {
     fn read(&self) -> Read<Option<Rendering>> {
-        let exact = |manifests| Ok(Some(Rendering { manifests: Some(manifests), doubt: None }));
+        let exact =
+            |manifests, is_deployed| Ok(Some(Rendering { manifests: Some(manifests), doubt: None, is_deployed }));
         let is_merge = self.world.merge.is_some();
         let mut why = match if is_merge { self.rendered_here() } else { self.plain() } {
-            Ok(Some(manifests)) => return exact(manifests),
+            Ok(Some(manifests)) => return exact(manifests, false),
             Ok(None) => return Ok(None),
             Err(gap) if gap.is_pending() => return Err(gap),
-            Err(gap) if is_merge => return Ok(Some(Rendering { manifests: None, doubt: Some((gap, Hazards::ANY)) })),
+            Err(gap) if is_merge => {
+                return Ok(Some(Rendering { manifests: None, doubt: Some((gap, Hazards::ANY)), is_deployed: false }));
+            }
             Err(gap) => gap,
         };
         let (is_as_compared, hazards, commits) = (self.is_as_compared(), self.hazards(), self.commits());
         let (is_as_compared, hazards, commits) = (is_as_compared?, hazards?, commits?);
-        let is_synced = self.app.view.status.sync.status == Some(SyncStatus::Synced);
-        if !(is_as_compared && is_synced)
-            && let Some(manifests) = self.cached(&commits).if_readable()?.flatten()
-        {
-            return exact(manifests);
+        let is_deployed = is_as_compared && self.app.view.status.sync.status == Some(SyncStatus::Synced);
+        if !is_deployed && let Some(manifests) = self.cached(&commits).if_readable()?.flatten() {
+            return exact(manifests, is_deployed);
         }
-        if !(is_as_compared && is_synced && hazards.is_empty()) {
+        if !(is_deployed && hazards.is_empty()) {
             match self.rendered_here() {
-                Ok(Some(manifests)) => return exact(manifests),
+                Ok(Some(manifests)) => return exact(manifests, is_deployed),
                 Err(gap) if gap.is_pending() => return Err(gap),
                 Err(gap) if gap.cause == Cause::Unavailable && why.cause == Cause::Unavailable => why = gap,
                 Ok(None) | Err(_) => {}
             }
         }
         let manifests = if is_as_compared { Some(self.compared()?) } else { self.dry_run(&commits)? };
-        Ok(Some(Rendering { manifests, doubt: Some((why, hazards)) }))
+        Ok(Some(Rendering { manifests, doubt: Some((why, hazards)), is_deployed }))
     }
 
     /// What the user's own tools render. `None` if Argo CD will fail to.

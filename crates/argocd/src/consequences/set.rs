@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use argo_model::application::paths_cover;
 use argo_model::application_set::ApplicationSetSpec;
+use argo_model::json::{entries, items, meta_of, put, text};
 use argo_model::{Meta, decode, kinds, names};
 use argo_snapshot::{Gap, Private, Read, Scope};
 use serde_json::{Value, json};
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 use super::Outcome;
 use super::world::{Live, Place, Trail, World};
 use crate::Install;
-use crate::json::{entries, is_alike, items, keeping, meta_of, put, text};
+use crate::json::{is_alike, keeping};
 use crate::sets::{ChangedClusters, Policy, for_each_generator, generate_with, generators_of};
 use crate::source::cached::CachedRefs;
 use crate::source::refs;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use argo_model::application::{Automated, SyncStatus};
+use argo_model::json::{entries, items, meta_of, put, text};
 use argo_model::tracking::{INSTALLATION_ID, Mark};
 use argo_model::{Application, Meta, ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt};
@@ -15,9 +16,9 @@ use super::rendering::{Body, Manifest, Rendering};
 use super::world::{Found, Live, Place, Trail, World};
 use crate::history::{Rollback, revisions};
 use crate::instance_of;
-use crate::json::{applied, contains, entries, is_alike, items, keeping, meta_of, put, text};
+use crate::json::{applied, contains, is_alike, keeping};
 use crate::source::ingredients::Hazards;
-use crate::sync_options::{FORCE, Part, Pruning, REPLACE};
+use crate::sync_options::{FORCE, Part, Pruning, REPLACE, RESPECT_IGNORES, SERVER_SIDE_APPLY};
 use crate::versions::{Behaviour, Release};
 
 /// A hook of these kinds holds nothing that Git does not, and is meant to be made again by every sync.
@@ -81,7 +82,7 @@ impl Operation {
         self.only.is_empty() || self.only.contains(&place.object)
     }
 
-    fn has(&self, option: &str) -> bool {
+    pub(super) fn has(&self, option: &str) -> bool {
         self.options.iter().any(|set| set == option)
     }
 }
@@ -92,6 +93,8 @@ struct Work<'m> {
     deletions: Vec<(Live, Outcome, String)>,
     /// What is only worth listing.
     remarks: Vec<(Place, Outcome, &'static str)>,
+    /// What follows only if the sync runs, and deletes nothing.
+    side_effects: Vec<(Place, Outcome, &'static str)>,
     /// The manifests of objects that Argo CD itself acts on.
     writes: Vec<(&'m Place, &'m Value)>,
     /// What may be deleted, and what may be rewritten, by manifests that were not read.
@@ -121,8 +124,8 @@ impl World<'_> {
         let work = sync.work(&rendering, inventory.as_ref().map_or(&[], |found| &found.live));
         let (inventory, work) = (inventory?, work?);
         let rollback = Rollback::of(&app.json).filter(|it| operation.only.is_empty() && it.to != operation.revisions);
-        let does_harm = !work.deletions.is_empty() || !work.doubtful.is_empty() || !work.writes.is_empty();
-        let runs = !does_harm || sync.is_triggered(&rendering, &work)?;
+        let matters = [work.deletions.len(), work.doubtful.len(), work.writes.len(), work.side_effects.len()] != [0; 4];
+        let runs = !matters || sync.is_triggered(&rendering, &work)?;
 
         let below = trail.through(&app.place.object);
         self.effects.extend(operation.is_automatic.then(|| trail.effect(&app.place, Outcome::Synced, "")));
@@ -134,6 +137,8 @@ impl World<'_> {
         if !runs {
             return Ok(());
         }
+        self.effects
+            .extend(work.side_effects.into_iter().map(|(place, outcome, why)| below.effect(&place, outcome, why)));
         let unread = work.doubtful.iter().find_map(|live| live.meta.as_ref().err());
         let why = rendering.doubt.as_ref().map(|(why, _)| why).or(unread);
         why.into_iter().for_each(|why| self.at_worst(&app.place, &work.doubtful, &work.redirected, why, trail));
@@ -174,7 +179,7 @@ impl World<'_> {
             Some(last) if !replaces => vec![merged(&last)],
             _ => vec![merged(&Value::Null), applied(&applied(&live, &whole_spec, &json!({})), &Value::Null, manifest)],
         };
-        if parent.view.spec.has_sync_option("RespectIgnoreDifferences=true") {
+        if parent.view.spec.has_sync_option(RESPECT_IGNORES) {
             let rules: Vec<_> =
                 parent.view.spec.ignore_differences.iter().filter(|it| it.selects(&place.object)).collect();
             let is_ignored = |pointer: &str| rules.iter().any(|rule| rule.covers(pointer));
@@ -223,6 +228,10 @@ impl Sync<'_, '_> {
             let is_listed = || self.app.view.status.resources.iter().any(|it| it.reference() == manifest.place.object);
             let live =
                 live?.filter(|live| live.meta.is_ok() || is_listed() || self.app.view.status.sync.status.is_none());
+            if live.is_some() && manifest.part == Part::Resource && !rendering.is_deployed {
+                let why = self.world.regeneration(self.app, self.operation, manifest)?;
+                work.side_effects.extend(why.map(|why| (manifest.place.clone(), Outcome::Regenerated, why)));
+            }
             self.applied(manifest, live, &hazards, &mut work)?;
         }
         Ok(work)
@@ -265,7 +274,7 @@ impl Sync<'_, '_> {
         let Some(live) = live else { return Ok(()) };
         self.collateral(manifest, &live, work)?;
         if manifest.part == Part::SyncHook && is_disposable(&live) {
-            work.remarks.push((live.place, Outcome::RunAgain, ""));
+            work.side_effects.push((live.place, Outcome::RunAgain, ""));
         } else if manifest.part == Part::SyncHook {
             work.deletions.push((
                 live,
@@ -368,7 +377,7 @@ impl Sync<'_, '_> {
         };
         // Under server-side apply no annotation tells which fields Git has dropped.
         let is_server_side =
-            json!([self.operation.options, wanted["metadata"]]).to_string().contains("ServerSideApply=true");
+            json!([self.operation.options, wanted["metadata"]]).to_string().contains(SERVER_SIDE_APPLY);
         let drops_fields =
             last_applied(&live).map_or(is_server_side, |last| !is_alike(&unmarked(&last), &unmarked(wanted)));
         let was_out_of_sync = self.app.is_status_fresh

@@ -1,11 +1,12 @@
 //! Small estates, written out as objects, and what one write sets off in each. Git cannot be read here, so what a
 //! rendering leads to is tested in the lab.
 
+use argo_model::json::{meta_of, text};
 use argo_model::{ObjectRef, kinds, names};
 use serde_json::{Value, json};
 
 use super::{Event, Outcome, Write, foresee};
-use crate::json::{meta_of, overlay, text};
+use crate::json::overlay;
 use crate::tests::{config_map, read};
 use crate::{PARAMETERS, SETTINGS};
 

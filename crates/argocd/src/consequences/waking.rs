@@ -4,6 +4,7 @@ use std::convert::identity;
 
 use argo_git::url;
 use argo_model::application::SyncStatus;
+use argo_model::json::text;
 use argo_model::{Application, ApplicationSet, KindView, kinds, names};
 use argo_snapshot::{Read, ReadExt, Scope};
 use serde_json::Value;
@@ -12,11 +13,11 @@ use super::application::{App, is_compared};
 use super::ending::Question;
 use super::world::{Place, Trail, World};
 use crate::SETTINGS;
-use crate::json::{is_alike, secret_field, text};
+use crate::json::{is_alike, secret_field};
 use crate::sets::generators_of;
 
 /// The ConfigMaps without which an Application may fail to be compared.
-const NEEDED_SETTINGS: [&str; 4] = [SETTINGS, "argocd-ssh-known-hosts-cm", "argocd-tls-certs-cm", "argocd-gpg-keys-cm"];
+const NEEDED_SETTINGS: [&str; 4] = [SETTINGS, names::KNOWN_HOSTS, names::TLS_CERTIFICATES, names::GPG_KEYS];
 
 /// What Applications and sets may have been waiting for.
 enum Dependency {
@@ -65,7 +66,7 @@ impl Dependency {
     }
 
     fn feeds(&self, set: &Value) -> bool {
-        let is_failing = crate::json::items(&set["status"]["conditions"])
+        let is_failing = argo_model::json::items(&set["status"]["conditions"])
             .any(|it| it["type"] == "ErrorOccurred" && it["status"] == "True");
         match self {
             Self::Cluster { .. } => !generators_of(set, "clusters").is_empty(),

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use argo_model::json::{meta_of, put};
 use argo_model::tracking::Mark;
 use argo_model::{Application, Kind, Meta, Object, ObjectRef, decode, kinds, names};
 use argo_snapshot::{Cause, Gap, Read, ReadExt, Scope, Snapshot};
@@ -11,7 +12,6 @@ use serde_json::{Value, json};
 use super::ending::Question;
 use super::merge::Merge;
 use super::{Effect, Outcome, Write};
-use crate::json::{meta_of, put};
 use crate::{Installs, LiveResources, destination, installs, instance_of};
 
 /// The cluster that an object is in.
@@ -47,7 +47,7 @@ impl Place {
 
     /// Its kind, if it is one of this Argo CD's own resources.
     pub(super) fn argo_cd_kind(&self) -> Option<Kind> {
-        [kinds::APPLICATION, kinds::APPLICATION_SET, kinds::APP_PROJECT].into_iter().find(|kind| self.is(kind))
+        kinds::OF_ARGO_CD.into_iter().find(|kind| self.is(kind))
     }
 
     pub(super) fn beside(&self, object: ObjectRef) -> Self {

@@ -1,11 +1,10 @@
 //! When a token or a certificate runs out, and what else a cluster's `config` shows.
 
 use argo_model::Timestamp;
+use argo_model::json::text;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::json::text;
 
 /// The end of a credential.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

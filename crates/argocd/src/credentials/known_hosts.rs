@@ -1,15 +1,11 @@
 //! The SSH host keys that Argo CD trusts.
 
-use argo_model::{Digest, Digested, kinds};
+use argo_model::json::text;
+use argo_model::{Digest, Digested, kinds, names};
 use argo_snapshot::{Read, Snapshot};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::json::text;
-
-/// The ConfigMap that holds them.
-pub const KNOWN_HOSTS: &str = "argocd-ssh-known-hosts-cm";
 
 /// What that ConfigMap has.
 #[derive(Serialize, Deserialize)]
@@ -22,7 +18,10 @@ pub struct KnownHosts {
 
 /// Reads it.
 pub fn known_hosts<'a>(snapshot: Snapshot<'a>, home: &str) -> Read<Option<&'a KnownHosts>> {
-    Ok(snapshot.current().get_as::<Digested<KnownHosts>>(&kinds::CONFIG_MAP, home, KNOWN_HOSTS)?.map(|it| &it.digest))
+    Ok(snapshot
+        .current()
+        .get_as::<Digested<KnownHosts>>(&kinds::CONFIG_MAP, home, names::KNOWN_HOSTS)?
+        .map(|it| &it.digest))
 }
 
 /// The name under which a repository's host has to be listed.

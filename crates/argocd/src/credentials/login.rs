@@ -1,13 +1,14 @@
 //! A `repository` or `repo-creds` Secret.
 
 use argo_model::application::go_bool;
+use argo_model::json::{entries, text};
 use argo_model::{Digest, Digested, kinds, names, redact};
 use argo_snapshot::{Read, Scope, Snapshot};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::expiry::{Expiry, is_placeholder};
-use crate::json::{entries, secret_field, text};
+use crate::json::secret_field;
 
 /// Any of these makes Argo CD look for no template.
 const CREDENTIALS: [&str; 7] = [
@@ -88,12 +89,18 @@ impl Digest for Login {
     }
 }
 
-/// Whether an HTTP URL has a user part.
-pub(super) fn has_user(url: &str) -> bool {
-    url.trim()
-        .strip_prefix("http")
-        .and_then(|rest| rest.split('/').nth(2))
-        .is_some_and(|authority| authority.contains('@'))
+/// Whether an HTTP URL, as it is written, has a user part.
+pub fn has_user(url: &str) -> bool {
+    user_part(url).is_some()
+}
+
+/// Whether that has a password, which Git sends where no Secret gives it a login.
+pub fn has_password(url: &str) -> bool {
+    user_part(url).and_then(|user| user.split_once(':')).is_some_and(|(_, password)| !password.is_empty())
+}
+
+fn user_part(url: &str) -> Option<&str> {
+    Some(url.trim().strip_prefix("http")?.split('/').nth(2)?.rsplit_once('@')?.0)
 }
 
 fn faults(secret: &Value, credentials: &[String]) -> Vec<String> {

@@ -10,7 +10,7 @@ mod pick;
 mod unseen;
 
 pub use self::expiry::{ClusterLogin, Expiry};
-pub use self::known_hosts::{KNOWN_HOSTS, KnownHosts, known_hosts, known_hosts_entry};
-pub use self::login::{Login, LoginSecret, logins};
+pub use self::known_hosts::{KnownHosts, known_hosts, known_hosts_entry};
+pub use self::login::{Login, LoginSecret, has_password, has_user, logins};
 pub use self::pick::{Pick, Wanted};
 pub use self::unseen::{Unseen, unseen};

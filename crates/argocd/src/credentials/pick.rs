@@ -2,7 +2,7 @@
 
 use argo_git::url::{is_same_repository, normalised};
 
-use super::login::{LoginSecret, has_user};
+use super::login::LoginSecret;
 
 /// A repository that is to be read.
 pub struct Wanted<'w> {
@@ -30,11 +30,6 @@ impl<'a> Pick<'a> {
 }
 
 impl Wanted<'_> {
-    /// Whether a URL, as it is written in an app, has a user part.
-    pub fn is_with_user(written: &str) -> bool {
-        has_user(written)
-    }
-
     /// Chooses as Argo CD does.
     pub fn pick<'a>(&self, all: &'a [LoginSecret]) -> Pick<'a> {
         let url = normalised(self.url);

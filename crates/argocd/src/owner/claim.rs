@@ -38,8 +38,7 @@ impl<'a> Owner<'a> {
             Some(Mark::Hint(_)) | None => meta.label(CHART_TRACKING_LABEL),
         };
         let flux = || FLUX_LABELS.iter().find_map(|(kind, label)| Some(Self::Flux(kind, meta.label(label)?)));
-        let is_rendered =
-            meta.creation_timestamp.is_none() && meta.label("app.kubernetes.io/managed-by") == Some("Helm");
+        let is_rendered = meta.creation_timestamp.is_none() && meta.label(names::MANAGED_BY) == Some("Helm");
         let by_label = || match mark? {
             Mark::Hint(name) => Some(if is_rendered { Self::Release(name) } else { Self::Instance(name) }),
             _ => None,

@@ -11,6 +11,7 @@ use crate::Installs;
 use crate::source::folder::{Contents, ContentsOf, Folder};
 use crate::source::revision::or_head;
 use crate::source::{is_in_git, locate, yields_manifests};
+use crate::sync_options::RESPECT_IGNORES;
 use crate::versions::Release;
 
 /// What an object's tracking mark or ownerReference points to.
@@ -169,7 +170,7 @@ fn is_unknown(app: &Application) -> bool {
 fn app_reverts(app: &Application, child: &ObjectRef, pointer: &str) -> Revert {
     let is_ignored = app.spec.ignore_differences.iter().any(|rule| rule.selects(child) && rule.covers(pointer));
     match app.spec.auto_sync() {
-        _ if is_ignored && app.spec.has_sync_option("RespectIgnoreDifferences=true") => Revert::Never,
+        _ if is_ignored && app.spec.has_sync_option(RESPECT_IGNORES) => Revert::Never,
         Some(_) if is_ignored => Revert::OnNextSync,
         Some(automated) if !automated.self_heal => Revert::OnNextCommit,
         Some(_) if is_unknown(app) || app.is_paused() => Revert::OnceRevived,

@@ -3,5 +3,10 @@
 mod activity;
 mod watch_state;
 
+use argo_model::SignedDuration;
+
 pub use activity::age_of_view;
 pub use watch_state::WatchState;
+
+/// A running controller writes the status of a new object within seconds, and so surely within this.
+pub const FIRST_LOOK: SignedDuration = SignedDuration::from_mins(1);

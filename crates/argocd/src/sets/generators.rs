@@ -3,15 +3,16 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use argo_model::json::{entries, items, meta_of, put, text};
 use argo_model::{LabelSelector, decode, kinds, names, redact};
 use argo_snapshot::Snapshot;
 use serde_json::{Value, json};
 
 use super::go::normalised;
-use super::outcome::{Empty, Fault, Stop, unevaluated};
+use super::outcome::{Empty, Fault, Missed, Stop, unevaluated};
 use super::template::{Dialect, flatten};
 use super::{ChangedClusters, near};
-use crate::json::{entries, items, meta_of, overlay, put, secret_field, text};
+use crate::json::{overlay, secret_field};
 use crate::versions::Behaviour;
 use crate::{Clusters, Install};
 
@@ -31,6 +32,7 @@ pub(super) struct Generators<'g, 'a> {
     pub(super) dialect: Dialect,
     pub(super) changed_clusters: &'g ChangedClusters,
     pub(super) empty: RefCell<Vec<Empty>>,
+    pub(super) missed: RefCell<Vec<Missed>>,
 }
 
 /// A generator's kind, such as `git`, and its settings.

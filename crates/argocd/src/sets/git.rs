@@ -1,6 +1,7 @@
 //! The Git generator.
 
 use argo_git::Entry;
+use argo_model::json::{entries, items, put, text};
 use argo_model::pattern::{glob_matches, path_glob_matches};
 use argo_model::text::list;
 use argo_snapshot::{Fetch, Private, Query, Read};
@@ -9,9 +10,8 @@ use serde_json::{Value, json};
 use super::generators::{Generators, Row, Rows};
 use super::go::normalised;
 use super::near;
-use super::outcome::{Fault, Stop, unevaluated};
+use super::outcome::{Fault, Missed, Stop, unevaluated};
 use super::template::Dialect;
-use crate::json::{entries, items, put, text};
 use crate::source::revision::Resolution;
 use crate::source::{At, locate, refs_with};
 use crate::versions::Behaviour;
@@ -32,9 +32,11 @@ impl Generators<'_, '_> {
             items(&settings[key]).map(|it| (text(&it["path"]).to_owned(), excludes && it["exclude"] == true));
         let query = Matches { at: locate(self.snapshot, repo, revision)?, matching, patterns: patterns.collect() };
         let sought = list(query.patterns.iter().filter(|(_, excludes)| !excludes).map(|(pattern, _)| pattern), 3);
-        let Private(Found { paths, near }) = self.snapshot.ask(query)?;
+        let Private(Found { paths, near, missed }) = self.snapshot.ask(query)?;
         if paths.is_empty() {
             self.note_empty(format!("The git generator, looking for the {key} {sought},"), near.clone());
+        } else {
+            self.missed.borrow_mut().extend(missed.iter().cloned());
         }
         let (mut rows, is_file) = (Vec::new(), matching != Matching::Folders);
         for (path, contents) in paths {
@@ -128,10 +130,21 @@ struct Matches {
     patterns: Vec<(String, bool)>,
 }
 
+impl Matches {
+    fn has_pattern_for(&self, path: &str, excludes: bool) -> bool {
+        self.patterns.iter().any(|it| it.1 == excludes && self.matching.matches(&it.0, path))
+    }
+
+    fn takes(&self, path: &str) -> bool {
+        self.has_pattern_for(path, false) && !self.has_pattern_for(path, true)
+    }
+}
+
 struct Found {
     /// A file's contents are `None` if they do not parse.
     paths: Vec<(String, Option<Value>)>,
     near: Option<String>,
+    missed: Vec<Missed>,
 }
 
 impl Query for Matches {
@@ -143,10 +156,8 @@ impl Query for Matches {
 
     async fn fetch(&self, from: Fetch<'_>) -> Read<Self::Answer> {
         let commit = self.at.fetch(from).await?;
-        let any =
-            |path, excludes| self.patterns.iter().any(|it| it.1 == excludes && self.matching.matches(&it.0, path));
         let (mut found, mut files) = (Vec::new(), Vec::new());
-        for (path, _, entry) in commit.tree.below("").filter(|(path, ..)| any(path, false) && !any(path, true)) {
+        for (path, _, entry) in commit.tree.below("").filter(|(path, ..)| self.takes(path)) {
             match (entry, self.matching) {
                 (Entry::Folder | Entry::Submodule, Matching::Folders) => {
                     found.push((path.to_owned(), Some(Value::Null)))
@@ -168,11 +179,26 @@ impl Query for Matches {
             all.map(|(path, ..)| path)
         };
         let excluded = candidates()
-            .find(|path| any(path, false))
+            .find(|path| self.has_pattern_for(path, false))
             .map(|path| format!("{path} matches, but an exclusion wins wherever it stands."));
         let mut included = self.patterns.iter().filter(|(_, excludes)| !excludes && found.is_empty());
         let near = excluded.or_else(|| included.find_map(|(pattern, _)| near::paths(pattern, candidates())));
-        Ok(Private(Found { paths: found, near }))
+        let mut missed = Vec::new();
+        for (pattern, _) in self.patterns.iter().filter(|(_, excludes)| !excludes && self.matching != Matching::Folders)
+        {
+            let Some((_, wanted)) = pattern.rsplit_once('/').filter(|(_, name)| !name.contains(['*', '?', '['])) else {
+                continue;
+            };
+            let is_missed = |path: &&str| {
+                let Some((folder, name)) = path.rsplit_once('/') else { return false };
+                let meant = format!("{folder}/{wanted}");
+                near::is_near_name(wanted, name) && self.takes(&meant) && commit.tree.get(&meant).is_none()
+            };
+            missed.extend(
+                candidates().filter(is_missed).map(|path| Missed { pattern: pattern.clone(), path: path.to_owned() }),
+            );
+        }
+        Ok(Private(Found { paths: found, near, missed }))
     }
 }
 

@@ -13,18 +13,19 @@ mod template;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use argo_model::json::{items, put, text};
 use argo_model::{ObjectRef, decode, kinds, names};
 use argo_snapshot::{Gap, Read, Snapshot};
 use serde_json::{Value, json};
 
 use self::generators::{Generators, Row};
 pub use self::go::normalised;
-pub use self::outcome::{Empty, Fault, Generated, Generation, Placeholder};
+pub use self::outcome::{Empty, Fault, Generated, Generation, Missed, Placeholder};
 use self::outcome::{Stop, Unrendered, unevaluated};
 pub use self::policy::Policy;
 use self::template::Dialect;
 use crate::Install;
-use crate::json::{items, overlay, put, text};
+use crate::json::overlay;
 
 /// Whether Kubernetes accepts this as the name of an Application.
 pub fn is_valid_name(name: &str) -> bool {
@@ -80,6 +81,7 @@ fn evaluate(
         dialect,
         changed_clusters,
         empty: RefCell::default(),
+        missed: RefCell::default(),
     };
     // Each is asked before any gap is returned, so that one round fetches for all.
     let all: Vec<_> = items(&spec["generators"]).map(|generator| (generator, generators.rows(generator, 0))).collect();
@@ -119,6 +121,9 @@ fn evaluate(
         }
     }
     generation.empty = generators.empty.take();
+    generation.missed = generators.missed.take();
+    // Another of its patterns may take the file.
+    generation.missed.retain(|missed| generation.apps.iter().all(|it| !it.input.contains(&missed.path)));
     unknown.filter(|_| generation.faults.is_empty()).map_or(Ok((whole, generation)), Err)
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use argo_model::text::{list, near_matches};
+use argo_model::text::{is_typo_of, list, near_matches};
 use argo_model::{LabelSelector, redact};
 use serde_json::Value;
 
@@ -48,12 +48,6 @@ pub(super) fn label(
 
 /// The paths that a pattern misses narrowly: by their depth, their case, their ending or a slip.
 pub(super) fn paths<'p>(pattern: &str, all: impl Iterator<Item = &'p str>) -> Option<String> {
-    let stem = |part: &str| {
-        part.rsplit_once('.')
-            .filter(|(_, end)| ["yaml", "yml", "json"].contains(end))
-            .map_or(part, |(stem, _)| stem)
-            .to_lowercase()
-    };
     let wanted: Vec<String> = pattern
         .split('/')
         .filter(|part| !part.contains(['*', '?', '[']) && !["", "."].contains(part))
@@ -61,12 +55,24 @@ pub(super) fn paths<'p>(pattern: &str, all: impl Iterator<Item = &'p str>) -> Op
         .collect();
     let is_near = |path: &&str| {
         let mut parts = path.split('/').map(stem);
-        let has_all = wanted.iter().all(|it| parts.any(|part| part == *it || argo_model::text::is_typo_of(it, &part)));
+        let has_all = wanted.iter().all(|it| parts.any(|part| part == *it || is_typo_of(it, &part)));
         // The folder that is to hold the matches is no near miss itself.
         has_all && (parts.next().is_some() || !pattern.trim_end_matches('/').ends_with('*'))
     };
     let near = list(all.filter(is_near).filter(|_| !wanted.is_empty()).take(3), 3);
     (!near.is_empty()).then(|| format!("{pattern} does not match {near}."))
+}
+
+/// Whether a file's name differs from the one that is looked for by its case, its ending or a slip.
+pub(super) fn is_near_name(wanted: &str, name: &str) -> bool {
+    wanted != name && (stem(wanted) == stem(name) || is_typo_of(&stem(name), &stem(wanted)))
+}
+
+fn stem(name: &str) -> String {
+    name.rsplit_once('.')
+        .filter(|(_, end)| ["yaml", "yml", "json"].contains(end))
+        .map_or(name, |(stem, _)| stem)
+        .to_lowercase()
 }
 
 /// The placeholders that rendering has left in an app.

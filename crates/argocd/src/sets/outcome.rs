@@ -16,6 +16,8 @@ pub struct Generation {
     pub faults: Vec<Fault>,
     /// The generators that give no parameters.
     pub empty: Vec<Empty>,
+    /// The files that a Git generator nearly takes, though it does take others.
+    pub missed: Vec<Missed>,
     /// The first placeholder that is left in each field which Argo CD itself reads.
     pub placeholders: Vec<Placeholder>,
     /// The template of the apps' names.
@@ -50,6 +52,15 @@ pub struct Empty {
     pub generator: String,
     /// What nearly matches, as a sentence.
     pub near: Option<String>,
+}
+
+/// A file whose name is nearly that of a pattern, in a folder that lacks the right one.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Missed {
+    /// The generator's pattern.
+    pub pattern: String,
+    /// The file.
+    pub path: String,
 }
 
 /// A placeholder that was not filled in.

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use argo_model::json::{entries, items};
 use serde_json::{Map, Value};
 
 use super::go;
 use super::outcome::Unrendered;
-use crate::json::{entries, items};
 
 /// How a set's templates are written, which also decides the shape of its parameters.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,13 +2,15 @@
 
 use argo_cache::CachedResource;
 use argo_model::Meta;
+use argo_model::json::{entries, items, text};
 use argo_model::tracking::Tracking;
 use argo_snapshot::{Fetch, Gap, Private, Query, Read};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::revision::Refs;
-use crate::json::{entries, items, text, without_blanks};
+use crate::hash::fnv1a;
+use crate::json::without_blanks;
 
 async fn entry<T: DeserializeOwned + Default>(from: Fetch<'_>, home: &str, key: &str) -> Read<Option<T>> {
     let home = from.home(home).await?;
@@ -88,7 +90,7 @@ impl Query for Rendered {
         };
         let mut apis: Vec<&str> = items(&cluster["apiVersions"]).map(text).collect();
         apis.sort_unstable();
-        let hash = source.wrapping_add(fnv(&format!("{}|{}", text(&cluster["serverVersion"]), apis.join(","))));
+        let hash = source.wrapping_add(fnv1a(&format!("{}|{}", text(&cluster["serverVersion"]), apis.join(","))));
         let installation = Some(&tracking.installation_id).filter(|id| !id.is_empty());
         let installation = installation.map(|id| format!("|{id}")).unwrap_or_default();
         // The way of tracking changes only the marks, so an entry under any of them will do.
@@ -109,11 +111,11 @@ impl Query for Rendered {
 pub(crate) fn source_hash(source: &Value) -> u32 {
     let mut source = without_blanks(source);
     if text(&source["chart"]).is_empty() {
-        crate::json::put(&mut source, &["repoURL"], "".into());
+        argo_model::json::put(&mut source, &["repoURL"], "".into());
         source.as_object_mut().map(|fields| fields.remove("targetRevision"));
     }
     let json = format!(r#"{{"appSrc":{},"srcRefs":{{}}}}"#, go_json("", &source));
-    fnv(&json.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026"))
+    fnv1a(&json.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026"))
 }
 
 /// Go writes a struct's fields in the order of their declaration, and a map's keys sorted.
@@ -142,9 +144,4 @@ fn go_json(field: &str, value: &Value) -> String {
     fields.sort_by_key(|(key, _)| order.split(' ').position(|known| known == *key));
     let fields: Vec<_> = fields.into_iter().map(|(key, value)| format!("\"{key}\":{}", go_json(key, value))).collect();
     format!("{{{}}}", fields.join(","))
-}
-
-/// 32-bit FNV-1a.
-fn fnv(text: &str) -> u32 {
-    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }

@@ -4,7 +4,7 @@ use argo_files::Document;
 use argo_git::{Entry, Tree, clean_path};
 use argo_model::ObjectRef;
 use argo_model::application::{Directory, Source};
-use argo_render::KUSTOMIZATIONS;
+use argo_model::names::KUSTOMIZATIONS;
 use argo_snapshot::{Fetch, Query, Read};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use argo_git::{Entry, clean_path};
 use argo_model::names;
-use argo_render::KUSTOMIZATIONS;
+use argo_model::names::KUSTOMIZATIONS;
 use argo_snapshot::{Fetch, Private, Query, Read};
 
 use super::At;

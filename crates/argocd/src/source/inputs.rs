@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use argo_git::{Entry, Tree, clean_path};
+use argo_model::json::{entries, items, text};
+use argo_model::names::KUSTOMIZATIONS;
 use argo_model::pattern::{glob_matches, path_glob_matches};
-use argo_render::KUSTOMIZATIONS;
 use serde_json::Value;
 
 use super::folder::is_manifest;
-use crate::json::{entries, items, text, without_blanks};
+use crate::json::without_blanks;
 
 /// Gives a file's text, or `None` if that is not to be had.
 pub type Reader<'r> = &'r mut dyn FnMut(&str) -> Option<String>;

@@ -4,13 +4,19 @@ pub(crate) mod cached;
 pub mod folder;
 pub(crate) mod ingredients;
 pub mod inputs;
+mod made_up;
+mod mirror;
 pub mod render;
 mod repos;
 pub mod revision;
+
 mod vintage;
 
 use argo_model::application::Source;
 
+pub(crate) use self::made_up::made_up_at;
+pub use self::made_up::{MadeUp, made_up};
+pub use self::mirror::{Divergence, divergence};
 pub use self::repos::{At, locate, refs, refs_with, unread, verify};
 
 /// A source with only a `ref` lends its files and renders nothing.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use argo_cluster::Shape;
 use argo_git::{Commit, Remotes};
+use argo_model::json::text;
 use argo_model::{Application, redact};
 use argo_render::{Cluster, Environment, Failure, Gatherer, Lender, Output, Recipe, Renderer};
 use argo_snapshot::{Fetch, Mode, Private, Query, Read, ReadExt, Snapshot};
@@ -15,8 +16,8 @@ use super::folder::PLUGIN;
 use super::inputs::{TOOL_FIELDS, Tool, is_selected, join, lay_over, override_files, whole_sources};
 use super::revision::{Resolution, or_head};
 use super::{At, is_in_git, locate, refs_with, vintage, yields_manifests};
-use crate::json::{text, without_blanks};
-use crate::versions::Release;
+use crate::json::without_blanks;
+use crate::versions::{Behaviour, Release};
 use crate::{Install, destination};
 
 /// An Application's sources, each at one commit. It may hold secrets.
@@ -76,27 +77,24 @@ impl Request {
                     at => at.and_then(Result::ok),
                 };
                 let mut source = whole.clone();
-                crate::json::put(&mut source, &["targetRevision"], written.into());
+                argo_model::json::put(&mut source, &["targetRevision"], written.into());
                 Ok(Located { source, at, yields_manifests: yields_manifests(view) })
             });
         let sources: Vec<_> = sources.collect();
-        let cluster = (snapshot.mode() != Mode::Files).then(|| destination(snapshot, app)?.ask(Capabilities));
+        let capabilities = Capabilities { has_patch_version: install.release().may_have(Behaviour::TellsPatchVersion) };
+        let cluster = (snapshot.mode() != Mode::Files).then(|| destination(snapshot, app)?.ask(capabilities));
         let environment = Environment {
             app: app.metadata.name.clone(),
             instance: app.instance_name(&install.home),
             namespace: app.spec.destination.namespace.clone(),
             project: app.spec.project_name().to_owned(),
-            habits: vintage::habits(install.release()),
+
             ..Environment::default()
         };
         Ok(Self {
             environment,
             release: install.release(),
-            cluster: cluster
-                .map(ReadExt::if_readable)
-                .transpose()?
-                .flatten()
-                .map(|Private(it)| vintage::as_told(it, install.release())),
+            cluster: cluster.map(ReadExt::if_readable).transpose()?.flatten().map(|Private(it)| Rc::clone(it)),
             sources: sources.into_iter().collect::<Read<_>>()?,
         })
     }
@@ -116,7 +114,14 @@ impl Request {
             let [repo_url, path, target_revision] =
                 ["repoURL", "path", "targetRevision"].map(|it| text(&source[it]).to_owned());
             let revision = located.commit().unwrap_or(&target_revision).to_owned();
-            let environment = Environment { revision, repo_url, path, target_revision, ..self.environment.clone() };
+            let environment = Environment {
+                revision,
+                repo_url,
+                path,
+                target_revision,
+                habits: vintage::habits(self.release),
+                ..self.environment.clone()
+            };
             let mut gatherer = Gatherer::new(renderer, remotes, environment);
             let tool = self.gather(&mut gatherer, &mut source, located.files(remotes).await, &lenders).await;
             prepared.push(Prepared { source, tool, recipe: gatherer.finish() });
@@ -211,10 +216,10 @@ impl Query for Request {
 
     fn key(&self) -> String {
         let sources = self.sources.iter().map(|it| (it.source.to_string(), it.commit()));
-        let digest = Sha256::digest(format!("{:?}", (&self.environment, Vec::from_iter(sources), &self.cluster)));
+        let digest =
+            Sha256::digest(format!("{:?}", (&self.environment, self.release, Vec::from_iter(sources), &self.cluster)));
         // Short enough to be no use for guessing a value by.
-        let digest = digest.iter().take(8).fold(0, |number, byte| number << 8 | u64::from(*byte));
-        format!("render of {} as {digest:016x}", self.environment.instance)
+        format!("render of {} as {}", self.environment.instance, argo_model::text::hex(digest.split_at(8).0))
     }
 
     async fn fetch(&self, from: Fetch<'_>) -> Read<Self::Answer> {
@@ -225,13 +230,18 @@ impl Query for Request {
 }
 
 /// Asks what a chart can learn of a cluster.
-struct Capabilities;
+struct Capabilities {
+    has_patch_version: bool,
+}
 
 impl Query for Capabilities {
     type Answer = Private<Rc<Cluster>>;
 
     fn key(&self) -> String {
-        "what a chart is told of the cluster".to_owned()
+        format!(
+            "what a chart is told of the cluster{}",
+            if self.has_patch_version { "" } else { ", less its patch version" }
+        )
     }
 
     async fn fetch(&self, from: Fetch<'_>) -> Read<Self::Answer> {
@@ -242,6 +252,7 @@ impl Query for Capabilities {
             [format!("{group_version}/{}", it.kind), group_version]
         });
         let version = text(&version["gitVersion"]).trim_start_matches('v').split(['-', '+']).next().unwrap_or_default();
+        let version = version.rsplit_once('.').filter(|_| !self.has_patch_version).map_or(version, |(minor, _)| minor);
         let api_versions = std::collections::BTreeSet::from_iter(apis).into_iter().collect();
         Ok(Private(Rc::new(Cluster { version: version.to_owned(), api_versions })))
     }

@@ -1,8 +1,6 @@
 //! How an older Argo CD renders a source.
 
-use std::rc::Rc;
-
-use argo_render::{Cluster, OldHabits};
+use argo_render::OldHabits;
 use serde_json::Value;
 
 use crate::versions::{Behaviour, Release};
@@ -29,13 +27,5 @@ pub(super) fn drop_late_options(source: &mut Value, release: Release) {
         if let Some(Value::Object(given)) = source.get_mut(tool) {
             given.retain(|option, _| !options.contains(&option.as_str()));
         }
-    }
-}
-
-/// The cluster as this release describes it to a chart.
-pub(super) fn as_told(cluster: &Rc<Cluster>, release: Release) -> Rc<Cluster> {
-    match cluster.version.rsplit_once('.').filter(|_| !release.may_have(Behaviour::TellsPatchVersion)) {
-        Some((version, _)) => Rc::new(Cluster { version: version.to_owned(), ..Cluster::clone(cluster) }),
-        None => Rc::clone(cluster),
     }
 }

@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 
+use argo_model::kinds::api_version;
 use futures::future::{join_all, try_join};
 use serde::{Deserialize, Serialize};
 
@@ -180,10 +181,6 @@ fn aggregated(group: AggregatedGroup) -> impl Iterator<Item = GroupVersion> {
 fn best_first(mut group: LegacyGroup) -> impl Iterator<Item = (String, String)> {
     group.versions.sort_by_key(|version| Some(version) != group.preferred_version.as_ref());
     group.versions.into_iter().map(move |served| (group.name.clone(), served.version))
-}
-
-fn api_version(group: &str, version: &str) -> String {
-    if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }
 }
 
 fn flatten(group_versions: impl Iterator<Item = GroupVersion>) -> Discovery {

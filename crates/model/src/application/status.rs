@@ -234,8 +234,7 @@ impl ManagedResource {
 pub struct Operation {
     /// What to sync.
     pub sync: Option<SyncOperation>,
-    /// Who asked.
-    pub initiated_by: Initiator,
+
     /// What happens if it fails.
     pub retry: Retry,
 }
@@ -246,16 +245,6 @@ pub struct Operation {
 pub struct Retry {
     /// Whether each attempt takes the newest commit.
     pub refresh: bool,
-}
-
-/// Who asked for a sync.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Initiator {
-    /// A user's or a tool's name.
-    pub username: String,
-    /// Whether auto-sync did.
-    pub automated: bool,
 }
 
 /// What a sync was asked to do.
@@ -353,8 +342,6 @@ pub struct Deployment {
     pub revision: String,
     /// One for each of several sources.
     pub revisions: Vec<String>,
-    /// When the sync ended.
-    pub deployed_at: Option<Timestamp>,
 }
 
 fn newest_only<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Deployment>, D::Error> {

@@ -1,6 +1,7 @@
 //! Pods, and the workloads that make them.
 
 mod image;
+mod needs;
 
 use std::collections::BTreeMap;
 
@@ -8,6 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use self::image::Image;
+pub use self::needs::{Need, needs, pod_spec};
 use crate::{Condition, Meta, Redacted, kinds, redact, view};
 
 /// A Deployment, StatefulSet or DaemonSet.

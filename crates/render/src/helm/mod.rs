@@ -7,11 +7,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use argo_git::Commit;
+use argo_model::json::{items, text};
 use serde_json::Value;
 
 pub use self::values::Lender;
 use crate::charts::SCHEMES;
-use crate::gatherer::{Gatherer, Mount, fields, items, text};
+use crate::gatherer::{Gatherer, Mount, fields};
 use crate::process::Process;
 use crate::recipe::Task;
 use crate::signs::Signs;

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use argo_git::{Commit, clean_path};
+use argo_model::json::{items, text};
 use argo_model::pattern::path_glob_matches;
 use serde_json::Value;
 
 use super::Template;
 use crate::Failure;
-use crate::gatherer::{Gatherer, Mount, items, text};
+use crate::gatherer::{Gatherer, Mount};
 use crate::recipe::{Blob, Ingredient};
 
 /// A source that lends its files to the others as `$NAME/`.
@@ -147,8 +148,10 @@ impl Gatherer<'_> {
         };
         let located: Option<Vec<String>> = files.into_iter().map(|file| self.locate(&mount, "", file)).collect();
         let blobs: Vec<Blob> = located.iter().flatten().filter_map(|file| mount.blob(file)).collect();
-        if blobs.is_empty() && located.is_some() && !may_lack {
-            self.hinder(Failure::NoValues { written: written.to_owned(), path });
+        match blobs.is_empty() && located.is_some() {
+            true if may_lack => self.recipe.absent_values.push((written.to_owned(), path)),
+            true => self.hinder(Failure::NoValues { written: written.to_owned(), path }),
+            false => {}
         }
         blobs.into_iter().map(if is_glob { Values::Match } else { Values::File }).collect()
     }

@@ -1,9 +1,9 @@
 //! What Argo CD has `kustomize edit` do to a source's kustomization. kubectl's Kustomize has no such command.
 
+use argo_model::json::{items, text};
 use serde_json::{Map, Value, json};
 
 use crate::Environment;
-use crate::gatherer::{items, text};
 
 /// Lays a source's `kustomize` over its kustomization. `exists` is given the path of each component.
 pub(super) fn apply(

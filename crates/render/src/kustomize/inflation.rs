@@ -1,10 +1,11 @@
 //! The charts that a kustomization has Helm inflate.
 
+use argo_model::json::{items, text};
 use serde_json::Value;
 
 use super::{BuildOption, Pending, Walk};
 use crate::Failure;
-use crate::gatherer::{Gatherer, Mount, fields, folded, items, text};
+use crate::gatherer::{Gatherer, Mount, fields, folded};
 
 impl Gatherer<'_> {
     /// Takes each chart that a kustomization inflates, and pulls those that are not beside it.

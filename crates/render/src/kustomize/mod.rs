@@ -9,18 +9,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 use argo_git::{Commit, clean_path};
+use argo_model::json::text;
+use argo_model::names::KUSTOMIZATIONS;
 use serde_json::Value;
 
 use self::remote::Remote;
-use crate::gatherer::{Gatherer, Mount, folded, text};
+use crate::gatherer::{Gatherer, Mount, folded};
 use crate::helm::Told;
 use crate::process::Process;
 use crate::recipe::Task;
 use crate::signs::Signs;
 use crate::{Cluster, Failure, Renderer};
-
-/// The names that a kustomization's file may have.
-pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// The fields whose items are files, folders or URLs.
 const PARTS: [&str; 3] = ["resources", "bases", "components"];

@@ -1,6 +1,6 @@
 //! The ways in which a kustomization names a base in another Git repository.
 
-use sha2::{Digest, Sha256};
+use crate::recipe::short_hash;
 
 /// A folder of a repository.
 #[derive(Debug, PartialEq, Eq)]
@@ -47,8 +47,7 @@ impl Remote {
     }
 
     pub(super) fn folder_in_copy(&self) -> String {
-        let digest = Sha256::digest(format!("{} {}", self.repo, self.revision));
-        digest.iter().take(8).fold("remote/".to_owned(), |folder, byte| format!("{folder}{byte:02x}"))
+        format!("remote/{}", short_hash(&format!("{} {}", self.repo, self.revision)))
     }
 }
 

@@ -1,9 +1,10 @@
 //! What is wrong with a repository's or a cluster's Secret, whether or not an app has failed yet.
 
+use argo_model::names::KNOWN_HOSTS;
 use argo_model::text::{duration, list};
 use argo_model::{ObjectRef, SignedDuration, Timestamp, kinds, names};
 use argo_report::{Finding, Fix, Severity};
-use argocd::credentials::{Expiry, KNOWN_HOSTS, KnownHosts, Unseen};
+use argocd::credentials::{Expiry, KnownHosts, Unseen};
 
 use crate::codes::{CREDENTIAL_EXPIRED, CREDENTIAL_INVALID, CREDENTIAL_UNSEEN, KNOWN_HOSTS_INVALID};
 use crate::commands;

@@ -1,5 +1,7 @@
 //! A generator or the template fails, or gives what was not meant.
 
+use std::collections::BTreeSet;
+
 use argo_model::KindView;
 use argo_model::text::list;
 use argo_report::{Code, Finding, Fix, Part, Severity};
@@ -13,13 +15,21 @@ use crate::{Findings, Rule, commands, grouped};
 pub(super) const GENERATOR_FAILED: Code = Code::error("generator-failed");
 pub(super) const TEMPLATE_FAILED: Code = Code::error("template-failed");
 const GENERATOR_EMPTY: Code = Code::warning("generator-empty");
+const GENERATOR_NEAR_MISS: Code = Code::info("generator-near-miss");
 const PLACEHOLDER_UNRESOLVED: Code = Code::error("placeholder-unresolved");
 
 pub(super) const FROZEN: &str = "The whole set stands still: no app is created, updated or deleted.";
 
 pub(super) const RULE: Rule<SetState> = Rule {
     name: "what a set generates",
-    codes: &[GENERATOR_EMPTY, GENERATOR_FAILED, PLACEHOLDER_UNRESOLVED, REVISION_MISSING, TEMPLATE_FAILED],
+    codes: &[
+        GENERATOR_EMPTY,
+        GENERATOR_FAILED,
+        GENERATOR_NEAR_MISS,
+        PLACEHOLDER_UNRESOLVED,
+        REVISION_MISSING,
+        TEMPLATE_FAILED,
+    ],
     check,
 };
 
@@ -62,6 +72,12 @@ fn check(state: &SetState<'_>, found: &mut Findings) -> Read<()> {
     }
     let empty = generation.empty.iter().filter(|_| generation.faults.is_empty());
     found.extend(empty.map(|it| gives_nothing(state, it, generation.apps.is_empty())));
+    for (pattern, paths) in grouped(generation.missed.iter().map(|it| (&it.pattern, &it.path))) {
+        let paths = list(BTreeSet::from_iter(paths), 4);
+        let finding =
+            state.finding(GENERATOR_NEAR_MISS, format!("{paths} makes no app, since {pattern} does not match it."));
+        found.push(finding.fix(Fix::new("If it is meant to make one, give it the name that the pattern has.")));
+    }
     Ok(())
 }
 

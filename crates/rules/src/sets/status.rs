@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use argo_model::failure::{Failure, Message};
 use argo_model::text::{list, shell_quote};
-use argo_model::{KindView, SignedDuration, names};
+use argo_model::{KindView, names};
 use argo_report::{Fix, Part, Severity};
 use argo_snapshot::{Mode, Read};
-use argocd::Role;
+use argocd::{FIRST_LOOK, Role};
 
 use super::SetState;
 use super::generating::{FROZEN, GENERATOR_FAILED, TEMPLATE_FAILED};
@@ -16,9 +16,6 @@ use crate::codes::{
     UNRECOGNISED_CONDITION,
 };
 use crate::{Findings, Rule, commands};
-
-/// A controller that watches a set has written to it well within this time.
-const FIRST_LOOK: SignedDuration = SignedDuration::from_mins(1);
 
 /// The fix for an install that has no ApplicationSet controller.
 pub const DEPLOY_CONTROLLER: &str = "Deploy it. Under the operator, give the ArgoCD resource a spec.applicationSet.";

@@ -48,8 +48,3 @@ fn selector(object: &Value) -> Option<String> {
     terms.sort();
     (!terms.is_empty()).then(|| terms.join(","))
 }
-
-/// A difference's path as people write it: `spec.containers[web].image`.
-pub(crate) fn field_name(path: &[String]) -> String {
-    path.join(".").replace(".[", "[")
-}

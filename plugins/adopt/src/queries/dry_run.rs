@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::chart::Pair;
 use super::refusal;
 use super::refusal::Verdict;
-use crate::release::MANAGED_BY;
 
 /// The field manager that Helm applies as.
 const HELM: &str = "helm";
@@ -64,7 +63,7 @@ fn as_sent(mut object: Value, namespace: &str) -> Value {
         metadata.insert("namespace".into(), namespace.into());
     }
     let marks = [
-        ("labels", MANAGED_BY),
+        ("labels", names::MANAGED_BY),
         ("annotations", names::HELM_RELEASE_NAME),
         ("annotations", names::HELM_RELEASE_NAMESPACE),
     ];

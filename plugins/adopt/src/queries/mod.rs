@@ -8,7 +8,7 @@ mod listing;
 mod refusal;
 
 pub(crate) use chart::{Chart, Outline, Pair, Rendered};
-pub(crate) use compare::{Compare, Comparison, field_name};
+pub(crate) use compare::{Compare, Comparison};
 pub(crate) use dry_run::DryRun;
 pub(crate) use listing::{Listed, Listing};
 pub(crate) use refusal::Verdict;

@@ -1,18 +1,17 @@
 //! Live settings that the chart sets to something else.
 
-use argo_helm::Difference;
-use argo_model::text;
+use argo_helm::{Difference, field_name};
+use argo_model::{names, text};
 use argo_report::{Code, Finding, Fix};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
 
 use crate::adoption::Adoption;
-use crate::queries::field_name;
 
 const SETTINGS_OVERWRITTEN: Code = Code::warning("settings-overwritten");
 
 /// Labels that only say which chart and tool made an object.
-const STAMPS: [&str; 4] = ["app.kubernetes.io/version", "chart", "helm.sh/chart", "heritage"];
+const STAMPS: [&str; 4] = [names::VERSION_LABEL, "chart", names::HELM_CHART, "heritage"];
 
 pub(super) const RULE: Rule<Adoption> = Rule { name: "overwritten settings", codes: &[SETTINGS_OVERWRITTEN], check };
 

@@ -13,7 +13,7 @@ use crate::queries::{Outline, Rendered};
 use crate::release::Release;
 
 /// The labels that tie together an install that has none of a release's.
-const FAMILY_LABELS: [&str; 3] = ["app.kubernetes.io/part-of", "app.kubernetes.io/name", "app"];
+const FAMILY_LABELS: [&str; 3] = [names::PART_OF, names::NAME_LABEL, "app"];
 
 pub(super) fn find<'a>(
     snapshot: Snapshot<'a>,

@@ -1,14 +1,14 @@
 //! Without a chart, the release's objects are those that its labels, or `-l`, select.
 
 use anyhow::bail;
-use argo_model::{Meta, Selector, text};
+use argo_model::{Meta, Selector, names, text};
 use argo_report::Diagnosis;
 use argo_snapshot::{Gap, Snapshot};
 
 use super::Found;
 use super::sweep::{Reach, sweep};
 use crate::adoption::Member;
-use crate::release::{MANAGED_BY, RELEASE_LABELS, Release};
+use crate::release::{RELEASE_LABELS, Release};
 
 pub(super) fn find<'a>(
     snapshot: Snapshot<'a>,
@@ -65,7 +65,8 @@ pub(super) fn belongs(meta: &Meta, release: Release<'_>, chosen: Option<&Selecto
         Some(_) => release.other_in_labels(meta).is_none(),
         // `release` alone is also how others ask to be seen by a release, as ServiceMonitors do with Prometheus.
         None => {
-            let is_charted = [instance, "heritage", "chart", MANAGED_BY].iter().any(|key| meta.label(key).is_some());
+            let is_charted =
+                [instance, "heritage", "chart", names::MANAGED_BY].iter().any(|key| meta.label(key).is_some());
             is_charted && release.other_in_labels(meta).is_none()
         }
     }

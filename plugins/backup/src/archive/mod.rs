@@ -130,7 +130,7 @@ struct Checksum {
 }
 
 fn hex(digest: Sha256) -> String {
-    digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    argo_model::text::hex(&digest.finalize())
 }
 
 /// What proves a file whole. An export by `argocd admin export` has none.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use argo_cluster::ApiError;
-use argo_model::{Meta, ObjectRef, kinds};
+use argo_model::{Meta, ObjectRef, kinds, names};
 use futures::future::{join_all, try_join};
 use serde::Deserialize;
 use serde_json::Value;
@@ -108,7 +108,7 @@ async fn workload_references(live: Live<'_>, home: &str, notes: &mut Notes) -> V
         for Workload { metadata, spec } in workloads {
             // Old charts set no part-of label.
             let is_named = ["argocd", "argo-cd"].iter().any(|word| metadata.name.contains(word));
-            if is_named || metadata.label("app.kubernetes.io/part-of") == Some("argocd") {
+            if is_named || metadata.label(names::PART_OF) == Some("argocd") {
                 found.extend(references::of_workload(kind.object(home, &metadata.name), &spec["template"]["spec"]));
             }
         }

@@ -1,5 +1,7 @@
 //! Which Secrets and ConfigMaps an object needs in order to work.
 
+use argo_model::json::walk;
+use argo_model::workload::{Need, needs};
 use argo_model::{ObjectRef, kinds};
 use serde_json::Value;
 
@@ -7,6 +9,9 @@ use crate::state::{Entry, SETTINGS, StateKind};
 
 /// Up to Argo CD 2.14, these settings could name Secrets as `passwordSecret: {name, key}` and the like.
 const REPOSITORY_SETTINGS: [&str; 3] = ["repositories", "repository.credentials", "helm.repositories"];
+
+/// The parts of a generator that hold the user's own data.
+const GENERATOR_DATA: [&str; 5] = ["list", "template", "values", "input", "selector"];
 
 /// One object's need of another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +39,7 @@ pub(crate) fn of_entry(entry: &Entry, home: &str) -> Vec<Reference> {
         }
         StateKind::ApplicationSet => {
             let spec: Value = entry.field("spec");
-            walk(&spec["generators"], &mut |field, value| found.in_generator(field, value, home));
+            walk(&spec["generators"], &GENERATOR_DATA, &mut |field, value| found.in_generator(field, value, home));
         }
         StateKind::AppProject | StateKind::Application => {}
     }
@@ -44,19 +49,9 @@ pub(crate) fn of_entry(entry: &Entry, home: &str) -> Vec<Reference> {
 /// The references in a workload's Pod template: volumes, variables and image pull secrets, of sidecars too.
 pub(crate) fn of_workload(workload: ObjectRef, pod_spec: &Value) -> Vec<Reference> {
     let mut found = Finder { from: workload, references: Vec::new() };
-    walk(pod_spec, &mut |field, value| {
-        let name = value["secretName"].as_str().or(value["name"].as_str()).unwrap_or_default();
-        let is_required = value["optional"] != true;
-        match field {
-            "secret" | "secretRef" | "secretKeyRef" | "nodePublishSecretRef" => found.secret(name, is_required),
-            "imagePullSecrets" => found.secret(name, false),
-            "configMap" | "configMapRef" | "configMapKeyRef" => {
-                let namespace = found.from.namespace.clone();
-                found.add(kinds::CONFIG_MAP.object(&namespace, name), is_required);
-            }
-            _ => {}
-        }
-    });
+    for Need { kind, name, is_required } in needs(pod_spec).into_iter().filter(|it| it.kind != kinds::SERVICE_ACCOUNT) {
+        found.add(kind.object(&found.from.namespace, name), is_required);
+    }
     found.references
 }
 
@@ -86,7 +81,7 @@ impl Finder {
             cited_secrets(line).for_each(|name| self.secret(name, is_resolved));
         }
         if is_settings && REPOSITORY_SETTINGS.contains(&key) {
-            walk(&argo_files::parse_value(value).unwrap_or_default(), &mut |field, selector| {
+            walk(&argo_files::parse_value(value).unwrap_or_default(), &[], &mut |field, selector| {
                 if field.ends_with("Secret") {
                     self.secret(selector["name"].as_str().unwrap_or_default(), true);
                 }
@@ -103,23 +98,6 @@ impl Finder {
             "configMapName" => self.add(kinds::CONFIG_MAP.object(&self.from.namespace, name), true),
             _ => {}
         }
-    }
-}
-
-/// Calls `visit` with each field and its value, or each item if that is a list. It stays out of the parts of a
-/// generator that hold the user's own data.
-fn walk(value: &Value, visit: &mut impl FnMut(&str, &Value)) {
-    match value {
-        Value::Array(items) => items.iter().for_each(|item| walk(item, visit)),
-        Value::Object(fields) => {
-            let is_data = |field: &str| ["list", "template", "values", "input", "selector"].contains(&field);
-            for (field, value) in fields.iter().filter(|(field, _)| !is_data(field)) {
-                let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-                items.iter().for_each(|item| visit(field, item));
-                walk(value, visit);
-            }
-        }
-        _ => {}
     }
 }
 

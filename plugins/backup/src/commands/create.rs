@@ -6,11 +6,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use argo_cli::{Exit, Session};
-use argo_files::PrivateFile;
+use argo_files::{PrivateFile, is_pipe};
 use argo_model::{Timestamp, text};
 use argo_report::{Block, Diagnosis, Section};
 
-use super::opened::is_pipe;
 use super::overview::Overview;
 use crate::archive::{Format, Header, Lock, Summary, Writer};
 use crate::collect::{Collection, Notes, Subject};

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use argo_files::is_pipe;
 use argo_report::Finding;
 
 use crate::archive::{self, Backup, Keys, Lock};
@@ -25,8 +26,4 @@ pub(super) fn open(path: &Path, keys: &Keys) -> Result<Result<Opened, Finding>> 
         Ok((backup, lock)) => Ok(Ok(Opened { name, backup, lock })),
         Err(error) => damage::check(&name, error).map(Err),
     }
-}
-
-pub(super) fn is_pipe(path: &Path) -> bool {
-    path.as_os_str() == "-"
 }

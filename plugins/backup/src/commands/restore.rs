@@ -79,6 +79,7 @@ fn analyse<'a>(target: &Target, snapshot: Snapshot<'a>, stage: Stage<'_>) -> Res
     let mut plan = Plan { refusals, ..Plan::default() };
     if plan.refusals.is_empty() {
         plan = restore::plan(comparison, &pruning.unwrap_or_default(), target.lock.encrypts())?;
+        plan.notes.extend(restore::changed_projects(snapshot, comparison)?);
     }
 
     let verdict = comparison.verdict();

@@ -22,9 +22,9 @@ const BOOKKEEPING: [&str; 11] = [
     names::DELETION_APPROVED,
     tracking::DEFAULT_LABEL,
     tracking::INSTALLATION_ID,
-    "app.kubernetes.io/managed-by",
-    "app.kubernetes.io/version",
-    "helm.sh/chart",
+    names::MANAGED_BY,
+    names::VERSION_LABEL,
+    names::HELM_CHART,
     "notified.notifications.argoproj.io",
 ];
 /// What old charts stamp on their objects, always with `heritage`. Without it, `release: canary` is the user's own.

@@ -2,6 +2,7 @@
 
 use argo_model::{kinds, text};
 use argo_report::{Code, Finding, Fix};
+use argo_rules::codes::NAMESPACE_TERMINATING;
 use argo_rules::{Findings, Rule, commands};
 use argo_snapshot::Read;
 
@@ -10,7 +11,6 @@ use crate::state::{Entry, StateKind};
 use crate::subjects::Compared;
 
 const NOT_INSTALLED: Code = Code::error("crd-not-installed");
-const NAMESPACE_TERMINATING: Code = Code::error("namespace-terminating");
 const OBJECT_TERMINATING: Code = Code::error("object-terminating");
 
 pub(super) const RULE: Rule<Compared> =

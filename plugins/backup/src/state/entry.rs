@@ -102,7 +102,7 @@ impl Entry {
 
     /// Whether this is a ConfigMap or Secret that is Argo CD's on its face, without anything referring to it.
     pub(crate) fn is_evidently_argocds(&self) -> bool {
-        let is_labelled = self.metadata.labels.get("app.kubernetes.io/part-of").is_some_and(|of| of == "argocd");
+        let is_labelled = self.metadata.labels.get(names::PART_OF).is_some_and(|of| of == "argocd");
         let is_plugin = || self.text_data().values().any(|text| text.contains("ConfigManagementPlugin"));
         is_labelled || self.name().starts_with("argocd-") || self.is_credential() || is_plugin()
     }

@@ -8,6 +8,3 @@ pub(crate) use argocd::{PARAMETERS, SETTINGS};
 pub(crate) use entry::Entry;
 pub(crate) use kind::StateKind;
 pub(crate) use live::Live;
-
-/// The Secret with the signing key, local accounts and webhook secrets.
-pub(crate) const MAIN_SECRET: &str = "argocd-secret";

@@ -1,14 +1,15 @@
 //! A change to a field that the API server lets nobody change.
 
 use argo_model::diff::pointer_keys;
+use argo_model::json::items;
 use argo_model::quantity::Quantity;
 use argo_model::text::list;
 use argo_model::{Object, decode, kinds, names};
 use argo_report::{Code, Finding, Fix};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
-use argocd::json::{items, without_blanks};
-use argocd::sync_options::{FORCE, Part};
+use argocd::json::without_blanks;
+use argocd::sync_options::{FORCE, Part, RESPECT_IGNORES};
 use serde_json::{Value, json};
 
 use super::Merged;
@@ -138,7 +139,7 @@ fn refused(app: &App, old: &Value, resource: &Resource<'_>) -> Vec<&'static str>
     let [was, is] = [old, &new].map(|it| it.pointer(SIZE).and_then(Quantity::from_json));
     let shrinks =
         object.is(&kinds::PERSISTENT_VOLUME_CLAIM) && was.zip(is).is_some_and(|(was, is)| is.is_less_than(&was));
-    let respects = app.view.spec.has_sync_option("RespectIgnoreDifferences=true");
+    let respects = app.view.spec.has_sync_option(RESPECT_IGNORES);
     let is_ignored = |pointer: &&str| {
         respects && app.view.spec.ignore_differences.iter().any(|it| it.selects(object) && it.covers(pointer))
     };

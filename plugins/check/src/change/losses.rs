@@ -1,22 +1,23 @@
 //! Words what a merge has Argo CD delete, recreate or abandon.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use argo_model::text::{first_facts, list};
 use argo_model::{ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix, Severity};
+use argo_rules::codes::WOULD_LEAVE_BEHIND;
 use argo_rules::{Findings, Rule, grouped};
 use argo_snapshot::{Gap, Read};
 use argocd::consequences::{Effect, Outcome, data_first};
 
-use super::Merged;
+use super::{Merged, users};
 use crate::finding::{Clue, Placed};
 
 const WOULD_DELETE_APP: Code = Code::warning("would-delete-app");
 const WOULD_PRUNE: Code = Code::warning("would-prune");
 const WOULD_RECREATE: Code = Code::warning("would-recreate");
 const WOULD_ORPHAN: Code = Code::warning("would-orphan");
-const WOULD_LEAVE_BEHIND: Code = Code::info("would-leave-behind");
 const PRUNE_ALL_REFUSED: Code = Code::warning("prune-all-refused");
 /// The groups whose resources are only settings. Any other custom resource may stand for a database or a bucket.
 const SETTINGS_ONLY: [&str; 13] = [
@@ -47,6 +48,8 @@ pub(super) const RULE: Rule<Merged> = Rule {
 struct Loss<'e> {
     first: &'e Effect,
     along: Vec<&'e Effect>,
+    /// The workloads that need the first after the change.
+    users: BTreeSet<ObjectRef>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,15 +63,18 @@ enum Way {
 type Keepers<'e> = BTreeMap<(Option<String>, ObjectRef), &'e ObjectRef>;
 
 fn check(merged: &Merged<'_>, found: &mut Findings<Placed>) -> Read<()> {
-    let Merged { pair, effects, scopes: [_, scopes] } = merged;
+    let Merged { pair, effects, scopes: [_, scopes], .. } = merged;
     let declared = pair.head.apps().flat_map(|(node, app)| {
         let cluster = pair.head.cluster_of(&app.view.spec.destination);
         scopes.resources(app).map(move |it| ((cluster.clone(), it.object), node.object()))
     });
     let keepers: Keepers<'_> = declared.collect();
-    let mut by_agent = Vec::new();
-    for loss in losses(effects).into_iter().filter(|it| !merged.is_guess(it.first)) {
+    let (mut by_agent, users) = (Vec::new(), LazyCell::new(|| users::of(pair.head, scopes)));
+    for mut loss in losses(effects).into_iter().filter(|it| !merged.is_guess(it.first)) {
         let (first, agent) = (loss.first, loss.first.chain.last());
+        if users::NEEDED.iter().any(|kind| first.object.is(kind)) && merged.keeper(&keepers, first).is_none() {
+            loss.users = merged.place(first).and_then(|place| users.get(&place)).cloned().unwrap_or_default();
+        }
         let abandons =
             |app: &ObjectRef| effects.iter().any(|it| it.outcome == Outcome::Orphaned && it.chain.last() == Some(app));
         let cascades = loss
@@ -131,7 +137,10 @@ fn losses(effects: &[Effect]) -> Vec<Loss<'_>> {
     let heads: BTreeSet<&ObjectRef> = firsts.iter().map(|it| &it.object).collect();
     let mut along =
         grouped(along.into_iter().filter_map(|it| Some((it.chain.iter().rfind(|above| heads.contains(above))?, it))));
-    firsts.into_iter().map(|first| Loss { first, along: along.remove(&first.object).unwrap_or_default() }).collect()
+    firsts
+        .into_iter()
+        .map(|first| Loss { first, along: along.remove(&first.object).unwrap_or_default(), users: BTreeSet::new() })
+        .collect()
 }
 
 fn is_refused(effects: &[Effect], object: &ObjectRef) -> bool {
@@ -154,7 +163,8 @@ impl<'e> Loss<'e> {
         ];
         let may_hold_data =
             |group: &str| !kinds::is_built_in(group) && !SETTINGS_ONLY.iter().any(|it| group.ends_with(it));
-        self.all().any(|it| grave.iter().any(|kind| it.object.is(kind)) || may_hold_data(it.object.group()))
+        !self.users.is_empty()
+            || self.all().any(|it| grave.iter().any(|kind| it.object.is(kind)) || may_hold_data(it.object.group()))
     }
 }
 
@@ -172,8 +182,13 @@ impl Merged<'_> {
 
     /// The app that declares an object in the same cluster after the change.
     fn keeper<'k>(&self, keepers: &Keepers<'k>, effect: &Effect) -> Option<&'k ObjectRef> {
+        keepers.get(&self.place(effect)?).copied()
+    }
+
+    /// An effect's object, with the cluster that it is in.
+    fn place(&self, effect: &Effect) -> Option<(Option<String>, ObjectRef)> {
         let app = self.pair.base.get(effect.chain.last()?)?.node.app()?;
-        keepers.get(&(self.pair.base.cluster_of(&app.view.spec.destination), effect.object.clone())).copied()
+        Some((self.pair.base.cluster_of(&app.view.spec.destination), effect.object.clone()))
     }
 
     /// Where the base declares something that an app deploys.
@@ -197,7 +212,7 @@ fn named(objects: impl IntoIterator<Item = ObjectRef>) -> String {
     list(objects, 3)
 }
 
-fn deleted_app(merged: &Merged<'_>, Loss { first, along }: &Loss<'_>) -> Placed {
+fn deleted_app(merged: &Merged<'_>, Loss { first, along, .. }: &Loss<'_>) -> Placed {
     let (object, agent) = (&first.object, first.chain.last());
     let rest = if along.is_empty() {
         "all that it has deployed".to_owned()
@@ -280,14 +295,19 @@ fn pruned(
         }
         _ => format!("{object} moves to {}. It is deleted and created anew if {who} syncs first.", keeper.name),
     });
+    let missed = all.iter().filter(|it| !it.users.is_empty()).map(|Loss { first, users, .. }| {
+        format!("{} is still named by {}, whose new Pods cannot start without it.", first.object, list(users, 3))
+    });
+    let is_missed = all.iter().any(|it| !it.users.is_empty());
     let object = if way == Way::Refused { agent? } else { &first.object };
     let finding = Finding::<()>::new(code, object.clone(), summary)
         .severity(if is_grave { Severity::Warning } else { Severity::Info })
         .likely_if(moves.len() == all.len() || agent.is_none())
-        .facts(first_facts(races, MOST_LISTED, "object"))
+        .facts(first_facts(missed.chain(races), MOST_LISTED, "object"))
         .facts(facts(all.iter().flat_map(Loss::all)))
         .facts(merged.former_file(first).filter(|_| way != Way::Recreated))
         .related(all.iter().flat_map(Loss::all).map(|it| it.object.clone()).chain(agent.cloned()))
+        .fixes(is_missed.then(|| Fix::new("Keep it, or take it out of those Pod templates in the same change.")))
         .fixes(is_grave.then(|| Fix::new(advice)));
     Some(finding.with(Clue::Change(agent.unwrap_or(object).clone())))
 }

@@ -5,9 +5,12 @@ mod losses;
 mod neighbours;
 mod pairing;
 mod unforeseen;
+mod users;
+mod values;
 
 use std::collections::BTreeSet;
 
+use argo_git::Tree;
 use argo_model::{ObjectRef, kinds};
 use argo_report::Diagnosis;
 use argo_rules::{Rule, RuleSet};
@@ -29,6 +32,8 @@ pub(crate) struct Merged<'a> {
     pair: &'a Pair<'a>,
     /// The base's, and the change's.
     scopes: &'a [Scopes; 2],
+    /// Their files, likewise.
+    trees: [&'a Tree; 2],
     effects: &'a [Effect],
 }
 
@@ -36,7 +41,7 @@ impl RuleSet for Merged<'static> {
     type Subject<'a> = Merged<'a>;
     type Found<'a> = Placed;
 
-    const RULES: &'static [Rule<Self>] = &[losses::RULE, immutable::RULE];
+    const RULES: &'static [Rule<Self>] = &[losses::RULE, immutable::RULE, values::RULE];
 }
 
 pub(crate) async fn examine(repository: &Repository<'_>, base: &Base) -> anyhow::Result<Diagnosis> {
@@ -60,7 +65,7 @@ pub(crate) async fn examine(repository: &Repository<'_>, base: &Base) -> anyhow:
             });
         }
         let effects = foresee(pair, &now, &after).await?;
-        let merged = Merged { pair, scopes: &scopes, effects: &effects };
+        let merged = Merged { pair, scopes: &scopes, trees: [&then.files.tree, &now.files.tree], effects: &effects };
         let found = argo_rules::run::<Merged>(&merged);
         found.gaps.iter().for_each(|(check, gap)| diagnosis.skip(check, gap));
         let locator = Locator { side: &now, estate: pair.head, scopes: new_scopes, before: Some((&then, pair.base)) };

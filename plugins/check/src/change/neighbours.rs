@@ -1,15 +1,16 @@
-//! The apps that a change does not touch, and may yet harm: by deleting their Namespace, or by claiming what is theirs.
+//! The apps that a change does not touch, and may yet harm: by deleting what they need, or by claiming what is theirs.
 //!
 //! Rendering all of them would make a small change as slow as a whole check. An app can only deploy a kind that its
 //! files mention, and only to a namespace that they or its destination do.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use argo_model::json::text;
 use argo_model::{ObjectRef, kinds};
-use argocd::json::text;
 use argocd::source::folder::object_of;
 
 use super::pairing::Pair;
+use super::users::NEEDED;
 use crate::estate::Estate;
 use crate::judging::ROUTE_WORDS;
 use crate::node::parsed;
@@ -55,6 +56,7 @@ fn interests(pair: &Pair<'_>) -> (BTreeSet<Interest>, BTreeSet<String>) {
             ),
             (Some(_), None) if object.is(&kinds::NAMESPACE) => add(&object.name, ""),
             (Some(gone), None) if object.is(&kinds::CRD) => add("", text(&parsed(gone)["spec"]["names"]["kind"])),
+            (Some(_), None) if NEEDED.iter().any(|kind| object.is(kind)) => add(&object.namespace, &object.name),
             _ => false,
         };
         let is_route = ROUTE_WORDS.iter().any(|word| object.kind.contains(word));

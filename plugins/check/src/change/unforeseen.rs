@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use argo_git::Entry;
+use argo_model::json::text;
 use argo_model::text::some_of;
 use argo_report::Skipped;
-use argocd::json::text;
 use argocd::source::folder::is_manifest;
 use argocd::source::inputs::{whole_sources, within};
 

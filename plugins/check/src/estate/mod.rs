@@ -8,9 +8,9 @@ use std::rc::Rc;
 
 use argo_files::{Document, Origin};
 use argo_model::application::Destination;
+use argo_model::json::text;
 use argo_model::{ObjectRef, decode, kinds, names};
 use argocd::Cluster;
-use argocd::json::text;
 use argocd::source::folder::object_of;
 use futures::future::join_all;
 

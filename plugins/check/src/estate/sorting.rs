@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use argo_model::ObjectRef;
-use argocd::json::text;
+use argo_model::json::text;
 use argocd::source::inputs::Tool;
 
 use super::candidates::{Basis, Top};

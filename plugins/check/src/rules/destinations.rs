@@ -1,14 +1,12 @@
 //! An app whose spec Argo CD refuses, whatever its cluster holds.
 
-use argo_report::{Code, Finding, Fix};
-use argo_rules::codes::CLUSTER_NOT_REGISTERED;
+use argo_report::{Finding, Fix};
+use argo_rules::codes::{CLUSTER_NOT_REGISTERED, SPEC_INVALID};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
 
 use super::Rendered;
 use crate::finding::{Placed, about};
-
-const SPEC_INVALID: Code = Code::error("spec-invalid");
 
 pub(super) const RULE: Rule<Rendered> =
     Rule { name: "sources and destinations", codes: &[SPEC_INVALID, CLUSTER_NOT_REGISTERED], check };

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use argo_model::diff::{Path, Step};
+use argo_model::json::entries;
 use argo_model::text::near_matches;
 use argo_model::{ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
-use argocd::json::entries;
 use argocd::source::folder::object_of;
 use serde_json::Value;
 
@@ -50,7 +50,7 @@ fn check(rendered: &Rendered<'_>, found: &mut Findings<Placed>) -> Read<()> {
 /// `types` are those of the value and of all that it lies in.
 fn look_into(object: &ObjectRef, value: &Value, types: &mut Vec<&str>, path: &Path, found: &mut Findings<Placed>) {
     let Some(fields) = types.last().and_then(|it| TYPES.get(it)) else { return };
-    for (index, item) in argocd::json::items(value).enumerate() {
+    for (index, item) in argo_model::json::items(value).enumerate() {
         look_into(object, item, types, &path.join(Step::Index(index)), found);
     }
     for (key, inner) in entries(value).filter(|(_, inner)| !inner.is_null()) {

@@ -2,14 +2,14 @@
 
 use argo_model::text::is_typo_of;
 use argo_model::{Object, ObjectRef, decode, names};
-use argo_report::{Code, Finding, Fix, Severity};
+use argo_report::{Finding, Fix, Severity};
+use argo_rules::codes::OPTION_INEFFECTIVE;
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
 
 use super::Rendered;
 use crate::finding::{Placed, about};
 
-const OPTION_INEFFECTIVE: Code = Code::warning("option-ineffective");
 const SWITCH: &[&str] = &["true", "false"];
 const GUARD: &[&str] = &["true", "false", "confirm"];
 /// Each option with the values that work, or that only restate its default.

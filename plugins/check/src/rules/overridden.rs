@@ -1,10 +1,10 @@
 //! `directory` has Argo CD read a kustomization or a chart as plain manifests.
 
 use argo_git::clean_path;
+use argo_model::json::text;
 use argo_report::{Code, Finding, Fix, Part};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
-use argocd::json::text;
 use argocd::source::inputs::{Tool, join};
 
 use super::Rendered;

@@ -3,8 +3,8 @@
 use argo_model::application::Destination;
 use argo_model::text::{list, near_matches};
 use argo_model::{AppProject, ObjectRef, kinds};
-use argo_report::{Code, Finding, Fix, Severity};
-use argo_rules::codes::PROJECT_MISSING;
+use argo_report::{Finding, Fix, Severity};
+use argo_rules::codes::{PROJECT_DENIED, PROJECT_MISSING};
 use argo_rules::{Findings, Rule, grouped};
 use argo_snapshot::{Gap, Read, ReadExt, Scope};
 use argocd::Project;
@@ -12,8 +12,6 @@ use argocd::Project;
 use super::Rendered;
 use crate::finding::{Placed, about};
 use crate::node::{App, Node};
-
-const PROJECT_DENIED: Code = Code::error("project-denied");
 
 pub(super) const RULE: Rule<Rendered> = Rule { name: "projects", codes: &[PROJECT_MISSING, PROJECT_DENIED], check };
 

@@ -1,14 +1,14 @@
 //! A source that Argo CD will fail to render, or a manifest that nothing can read.
 
 use argo_files::Origin;
+use argo_model::json::text;
 use argo_model::text::{list, near_matches, shell_quote};
 use argo_model::{ObjectRef, kinds};
 use argo_render::{BuildOption, Failure};
-use argo_report::{Code, Finding, Fix, Part};
-use argo_rules::codes::{PATH_MISSING, REVISION_MISSING};
+use argo_report::{Finding, Fix, Part};
+use argo_rules::codes::{MANIFEST_INVALID, PATH_MISSING, RENDER_FAILED, REVISION_MISSING};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
-use argocd::json::text;
 use argocd::source::inputs::Tool;
 use argocd::source::render::Prepared;
 
@@ -17,8 +17,6 @@ use crate::finding::{Clue, Placed, about};
 use crate::node::{App, Body, Node, is_of, parsed};
 use crate::scan::folder_of;
 
-const RENDER_FAILED: Code = Code::error("render-failed");
-const MANIFEST_INVALID: Code = Code::error("manifest-invalid");
 const STOPS: &str = "Argo CD syncs nothing of it, and prunes nothing, until this is mended.";
 
 pub(super) const RULE: Rule<Rendered> =
@@ -108,7 +106,7 @@ fn command(Prepared { source, tool, .. }: &Prepared) -> Option<String> {
             Some(format!("helm template --repo {repo} -- {chart}"))
         }
         Tool::Helm => {
-            let files = argocd::json::items(&source["helm"]["valueFiles"])
+            let files = argo_model::json::items(&source["helm"]["valueFiles"])
                 .map(text)
                 .filter(|it| !it.contains("://"))
                 .map(|file| {
@@ -128,7 +126,8 @@ fn command(Prepared { source, tool, .. }: &Prepared) -> Option<String> {
 fn build_options(rendered: &Rendered<'_>) -> Option<String> {
     let is_settings = |it: &&argo_files::Document| is_of(it, &kinds::CONFIG_MAP) && it.name == argocd::SETTINGS;
     let settings = parsed(rendered.estate.apps().flat_map(|(_, app)| app.documents()).find(is_settings)?);
-    let options = argocd::json::entries(&settings["data"]).filter(|(key, _)| key.starts_with("kustomize.buildOptions"));
+    let options =
+        argo_model::json::entries(&settings["data"]).filter(|(key, _)| key.starts_with("kustomize.buildOptions"));
     Some(Vec::from_iter(options.map(|(_, it)| text(it))).join(" "))
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use argo_model::text::list;
 use argo_model::{Meta, Object, ObjectRef, decode, kinds};
-use argo_report::{Code, Finding, Fix, Severity};
+use argo_report::{Finding, Fix, Severity};
+use argo_rules::codes::{RESOURCE_REPEATED, SHARED_RESOURCE};
 use argo_rules::{Findings, Rule, grouped};
 use argo_snapshot::Read;
 use argocd::sync_options::Part;
@@ -13,8 +14,6 @@ use super::Rendered;
 use crate::estate::Resource;
 use crate::finding::{Clue, Placed};
 
-const SHARED_RESOURCE: Code = Code::error("shared-resource");
-const RESOURCE_REPEATED: Code = Code::warning("resource-repeated");
 pub(crate) const APART: &str = "The apps hang from different roots, so this matters only if one Argo CD is given both.";
 
 pub(super) const RULE: Rule<Rendered> =

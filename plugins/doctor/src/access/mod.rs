@@ -9,6 +9,6 @@ mod vocabulary;
 
 pub(crate) use self::dead::why_dead;
 pub(crate) use self::line::{Effect, Grant, Line, Origin, Says, without_credentials};
-pub(crate) use self::policy::{Hit, Policy, Request, Ruling};
-pub(crate) use self::stored::{RBAC, projects, stored};
+pub(crate) use self::policy::{Hit, Policy, Request, Ruling, Unasked};
+pub(crate) use self::stored::{projects, stored};
 pub(crate) use self::vocabulary::Resource;

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use argo_model::{Digested, ObjectRef, View, kinds};
+use argo_model::{Digested, ObjectRef, View, kinds, names};
 use argocd::versions::Version;
 
 use super::line::{Effect, Grant, Line, Origin, Says, Written};
 use super::matching::{ANY, Matcher};
-use super::stored::{RBAC, Roles, Stored};
+use super::stored::{Roles, Stored};
 use super::vocabulary::{self, Resource};
 
 /// How many `g` lines Casbin follows.
@@ -22,7 +22,23 @@ pub(crate) struct Request {
     pub(crate) object: String,
 }
 
+/// Why the server never makes a request.
+#[derive(Clone, Copy)]
+pub(crate) enum Unasked {
+    /// It knows no such action for the resource.
+    Action,
+    /// The object lacks its project.
+    Object,
+}
+
 impl Request {
+    pub(crate) fn unasked(&self) -> Option<Unasked> {
+        match self.resource.has_action(&self.action) {
+            true => (self.resource.needs_project() && !self.object.contains('/')).then_some(Unasked::Object),
+            false => Some(Unasked::Action),
+        }
+    }
+
     /// The same for one of an app's resources, which no policy singles out.
     pub(crate) fn on_a_resource(&self) -> Self {
         Self { action: of_a_resource(&self.action), ..self.clone() }
@@ -120,7 +136,7 @@ impl<'a> Policy<'a> {
     pub(crate) fn holder(&self, origin: Origin<'_>) -> ObjectRef {
         match origin {
             Origin::Project(name) => kinds::APP_PROJECT.object(self.home, name),
-            Origin::Settings | Origin::BuiltIn => kinds::CONFIG_MAP.object(self.home, RBAC),
+            Origin::Settings | Origin::BuiltIn => kinds::CONFIG_MAP.object(self.home, names::RBAC),
         }
     }
 

@@ -1,15 +1,13 @@
 //! Where the lines are kept: argocd-rbac-cm, and the roles of projects without their tokens.
 
-use argo_model::{Digest, Digested, kinds};
+use argo_model::json::{items, text};
+use argo_model::{Digest, Digested, kinds, names};
 use argo_snapshot::{Read, Scope, Snapshot};
-use argocd::json::{items, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::line::Written;
 use crate::views::strings;
-
-pub(crate) const RBAC: &str = "argocd-rbac-cm";
 
 /// What argocd-rbac-cm says.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -77,7 +75,7 @@ impl Digest for Roles {
 
 /// It is read by name, so it needs no label.
 pub(crate) fn stored<'a>(snapshot: Snapshot<'a>, home: &str) -> Read<Option<&'a Stored>> {
-    Ok(snapshot.get_as::<Digested<Stored>>(&kinds::CONFIG_MAP, home, RBAC)?.map(|it| &it.digest))
+    Ok(snapshot.get_as::<Digested<Stored>>(&kinds::CONFIG_MAP, home, names::RBAC)?.map(|it| &it.digest))
 }
 
 pub(crate) fn projects<'a>(snapshot: Snapshot<'a>, home: &str) -> Read<&'a [Digested<Roles>]> {

@@ -4,6 +4,7 @@ mod nearest;
 
 use anyhow::{anyhow, bail};
 use argo_model::application::go_bool;
+use argo_model::names::RBAC;
 use argo_model::{View, text};
 use argo_report::{Code, Diagnosis, Finding, Fix};
 use argo_rules::commands;
@@ -11,7 +12,7 @@ use argo_snapshot::{Gap, Mode, Read, ReadExt, Snapshot};
 use argocd::Install;
 use argocd::versions::Version;
 
-use crate::access::{self, Hit, Origin, Policy, RBAC, Request, Resource, Ruling, Says};
+use crate::access::{self, Hit, Origin, Policy, Request, Resource, Ruling, Says, Unasked};
 use crate::settings::{self, INHERITANCE, LOGS_ENFORCED};
 use crate::state;
 
@@ -183,7 +184,7 @@ impl Question {
 
     /// What would make the answer mislead.
     fn notes(&self, install: &Install<'_>, policy: &Policy<'_>) -> Vec<String> {
-        let Self { subject, request: Request { resource, action, object } } = self;
+        let Self { subject, request: Request { resource, object, .. } } = self;
         let mut notes = Vec::new();
         let is_account = subject == "admin" || install.setting(&format!("accounts.{subject}")).is_some();
         let is_role = subject.starts_with("role:") || subject.starts_with("proj:");
@@ -198,15 +199,12 @@ impl Question {
         if install.setting(&switch).and_then(go_bool) == Some(false) {
             notes.push(format!("The account cannot log in, since {switch} is false."));
         }
-        if !resource.has_action(action) {
-            notes.push(format!(
-                "The server never asks this. For {} it asks {}.",
-                resource.name,
-                resource.actions.join(", ")
-            ));
-        } else if resource.needs_project() && !object.contains('/') {
-            notes.push("The server never asks this. It names the object PROJECT/NAME.".to_owned());
-        }
+        notes.extend(self.request.unasked().map(|why| match why {
+            Unasked::Action => {
+                format!("The server never asks this. For {} it asks {}.", resource.name, resource.actions.join(", "))
+            }
+            Unasked::Object => "The server never asks this. It names the object PROJECT/NAME.".to_owned(),
+        }));
         let app = Request { resource: Resource::APPLICATIONS, action: "get".to_owned(), object: object.clone() };
         let needs_app = matches!(resource.name, "logs" | "exec") && policy.allows(subject, &self.request);
         if needs_app && !policy.allows(subject, &app) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use argo_model::text;
 use argo_report::{Finding, Fix};
 
-use crate::access::{Effect, Grant, Line, Origin, Policy, Request, Says, why_dead};
+use crate::access::{Effect, Grant, Line, Origin, Policy, Request, Says, Unasked, why_dead};
 
 const MOST_SHOWN: usize = 3;
 
@@ -71,12 +71,12 @@ pub(super) fn explain(finding: Finding, policy: &Policy<'_>, subject: &str, requ
     let fix =
         "If it should be allowed, add this to policy.csv. For an SSO group, put one of its roles in the line instead:";
     finding.facts(facts).fixes(is_slip.then(|| Fix::new("Correct the line that can never match."))).fix(
-        if request.resource.needs_project() && !request.object.contains('/') {
-            Fix::new(format!("Ask again with its project in front: PROJECT/{}.", request.object))
-        } else if !request.resource.has_action(&request.action) {
-            Fix::new("Ask again with an action that the server knows.")
-        } else {
-            Fix::new(fix).snippet(line.to_string())
+        match request.unasked() {
+            Some(Unasked::Action) => Fix::new("Ask again with an action that the server knows."),
+            Some(Unasked::Object) => {
+                Fix::new(format!("Ask again with its project in front: PROJECT/{}.", request.object))
+            }
+            None => Fix::new(fix).snippet(line.to_string()),
         },
     )
 }

@@ -46,7 +46,7 @@ impl Query for RetiredValues {
         let values = self.subchart.as_ref().map_or(&all, |subchart| &all[subchart]);
         let given = RETIRED.iter().filter_map(|(_, key, _)| {
             let value = key.split('.').fold(values, |value, step| &value[step]);
-            let hosts = argocd::json::items(value).filter_map(Value::as_str).filter(|_| key.ends_with(".hosts"));
+            let hosts = argo_model::json::items(value).filter_map(Value::as_str).filter(|_| key.ends_with(".hosts"));
             let hosts = hosts.map(argo_model::redact::url).collect();
             (!argo_model::diff::is_empty(value)).then(|| Given { key: (*key).to_owned(), hosts })
         });

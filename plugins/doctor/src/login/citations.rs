@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use argo_model::kinds;
+use argo_model::json::{entries, items, text};
+use argo_model::{kinds, names};
 use argo_snapshot::{Fetch, Query, Read, ReadExt};
 use argocd::SETTINGS;
-use argocd::json::{entries, items, secret_field, text};
+use argocd::json::secret_field;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-const OWN_SECRET: &str = "argocd-secret";
 
 pub(crate) struct DanglingCitations {
     pub(crate) home: String,
@@ -63,7 +62,7 @@ impl Query for DanglingCitations {
             if named.is_none() && is_variable {
                 continue;
             }
-            let name = named.unwrap_or(OWN_SECRET);
+            let name = named.unwrap_or(names::MAIN_SECRET);
             if !secrets.contains_key(name) {
                 let read = from.whole_object(&kinds::SECRET, &self.home, name).await;
                 secrets.insert(name, if from.is_live() { read? } else { read.if_readable()?.flatten() });

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
+use argo_model::json::{items, text};
 use argo_model::{Digest, Digested, Kind, ObjectRef, View, kinds};
 use argo_snapshot::{Read, Scope, Snapshot};
-use argocd::json::{items, text};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use argo_model::application::go_bool;
+use argo_model::json::{entries, items, text};
 use argo_model::{Digest, redact};
-use argocd::json::{entries, items, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;

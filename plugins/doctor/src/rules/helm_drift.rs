@@ -1,6 +1,6 @@
 //! Changes made by hand to a Helm release, which the next upgrade undoes or no one can see in the values.
 
-use argo_helm::Difference;
+use argo_helm::{Difference, field_name};
 use argo_model::{ObjectRef, text};
 use argo_report::{Code, Finding, Fix, Part};
 use argo_rules::{Findings, Rule};
@@ -82,7 +82,7 @@ fn describe(difference: &Difference) -> String {
 }
 
 fn dotted(path: &[String]) -> String {
-    path.join(".").replace(".[", "[").trim_start_matches("spec.template.spec.").to_owned()
+    field_name(path).trim_start_matches("spec.template.spec.").to_owned()
 }
 
 /// The live values of those changed fields that the chart takes under their own names.

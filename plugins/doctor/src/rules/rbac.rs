@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use argo_model::application::go_bool;
+use argo_model::names::RBAC;
 use argo_model::{Digested, View, text};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_rules::{Findings, Rule, commands, grouped};
 use argo_snapshot::{Gap, Read};
 
-use crate::access::{self, Effect, Line, Origin, Policy, RBAC, Request, Resource, Says, why_dead};
+use crate::access::{self, Effect, Line, Origin, Policy, Request, Resource, Says, why_dead};
 use crate::advice;
 use crate::state::{self, InstallState, if_present};
 

@@ -2,27 +2,26 @@
 
 use argo_model::application::SyncStatus;
 use argo_model::pattern::glob_matches;
-use argo_model::{Application, KindView, kinds, text};
+use argo_model::{Application, KindView, kinds, names, text};
 use argo_report::{Code, Finding, Severity};
+use argo_rules::codes::SETTING_INVALID;
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
 use argocd::versions::Version;
 use argocd::{PARAMETERS, SETTINGS};
 
-use crate::access::RBAC;
 use crate::advice::edit_map;
 use crate::method;
 use crate::settings::{self, Flaw, Harm, Key, LOGS_ENFORCED, near_miss};
 use crate::state::{self, InstallState, if_present};
 
 const IGNORED: Code = Code::warning("setting-ignored");
-const INVALID: Code = Code::error("setting-invalid");
 
 pub(super) const RULE: Rule<InstallState> =
-    Rule { name: "the keys of the settings", codes: &[IGNORED, INVALID], check };
+    Rule { name: "the keys of the settings", codes: &[IGNORED, SETTING_INVALID], check };
 
 fn check(argo: &InstallState<'_>, found: &mut Findings) -> Read<()> {
-    let reads = [SETTINGS, PARAMETERS, RBAC].map(|map| (map, settings::judged(argo.snapshot, argo.home(), map)));
+    let reads = [SETTINGS, PARAMETERS, names::RBAC].map(|map| (map, settings::judged(argo.snapshot, argo.home(), map)));
     for (map, read) in reads {
         let Some(judged) = if_present(read)?.flatten() else { continue };
         let (place, mut unknown) = (Place { argo, map }, Vec::new());
@@ -132,20 +131,20 @@ impl Place<'_, '_> {
             Harm::Ignored => about(IGNORED, "it does not do what it says"),
             Harm::Comparing => {
                 let unknown = apps.filter(|app| app.status.sync.status == Some(SyncStatus::Unknown));
-                about(INVALID, "no app can be compared")
+                about(SETTING_INVALID, "no app can be compared")
                     .evidence("Once it is mended, auto-sync catches up with Git, prunes included.")
                     .harms(unknown.map(|app| app.reference()), "is Unknown")
             }
             Harm::Health(selector) => {
                 let judged: Vec<_> = apps.filter(|app| has_kind(app, selector)).map(|app| app.reference()).collect();
-                let finding = about(INVALID, "the health of that kind cannot be judged");
+                let finding = about(SETTING_INVALID, "the health of that kind cannot be judged");
                 let is_used = !judged.is_empty();
                 let finding = finding.of_apps(judged.iter().map(|app| app.name.clone())).related(judged);
                 if is_used { finding } else { finding.severity(Severity::Warning) }
             }
-            Harm::Policy => about(INVALID, "the policy is not loaded, and a server that restarts exits"),
-            Harm::Accounts => about(INVALID, "no local account can log in, the admin included"),
-            Harm::Feature => about(INVALID, "whatever needs it fails"),
+            Harm::Policy => about(SETTING_INVALID, "the policy is not loaded, and a server that restarts exits"),
+            Harm::Accounts => about(SETTING_INVALID, "no local account can log in, the admin included"),
+            Harm::Feature => about(SETTING_INVALID, "whatever needs it fails"),
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Argo CD reads its settings through a label selector, so without the label they do not exist.
 
 use argo_model::application::SyncStatus;
-use argo_model::{KindView, Object, ObjectRef, kinds};
+use argo_model::names::PART_OF;
+use argo_model::{KindView, Object, ObjectRef, kinds, names};
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
 use argocd::{Role, SETTINGS};
 
-use crate::state::{InstallState, PART_OF};
+use crate::state::InstallState;
 
 const LABEL_MISSING: Code = Code::error("settings-label-missing");
 const MISSING: Code = Code::error("settings-missing");
@@ -16,9 +17,9 @@ const MISSING: Code = Code::error("settings-missing");
 /// into variables, and need no label.
 const SELECTED: &[(&str, &str)] = &[
     (SETTINGS, "no Application can be compared"),
-    ("argocd-ssh-known-hosts-cm", "known hosts cannot be listed or added"),
-    ("argocd-tls-certs-cm", "certificates cannot be listed or added"),
-    ("argocd-gpg-keys-cm", "GnuPG keys cannot be listed or added"),
+    (names::KNOWN_HOSTS, "known hosts cannot be listed or added"),
+    (names::TLS_CERTIFICATES, "certificates cannot be listed or added"),
+    (names::GPG_KEYS, "GnuPG keys cannot be listed or added"),
 ];
 
 pub(super) const RULE: Rule<InstallState> = Rule { name: "settings", codes: &[LABEL_MISSING, MISSING], check };
@@ -37,10 +38,7 @@ fn check(argo: &InstallState<'_>, found: &mut Findings) -> Read<()> {
             let fix =
                 Fix::new("Install Argo CD again over what is there; or set BACKUP to a backup's file, and restore it:")
                     .command(format!("kubectl argo-backup restore \"${{BACKUP:?}}\" configmap/{SETTINGS}"));
-            found.push(blinding(
-                argo,
-                Finding::new(MISSING, kinds::CONFIG_MAP.object(argo.home(), SETTINGS), summary).fix(fix),
-            ));
+            found.push(blinding(argo, Finding::new(MISSING, argo.install.settings_object(), summary).fix(fix)));
         }
         return Ok(());
     };

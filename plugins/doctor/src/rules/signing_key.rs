@@ -1,5 +1,6 @@
 //! argocd-server makes its signing key only when it starts, so one that is wiped later stays away.
 
+use argo_model::names::MAIN_SECRET;
 use argo_model::{KindView, SecretKeys, kinds};
 use argo_report::{Code, Finding, Fix, Part};
 use argo_rules::{Findings, Rule};
@@ -10,7 +11,6 @@ use crate::advice;
 use crate::state::InstallState;
 
 const SIGNING_KEY_MISSING: Code = Code::error("signing-key-missing");
-const SECRET: &str = "argocd-secret";
 const KEY: &str = "server.secretkey";
 
 pub(super) const RULE: Rule<InstallState> = Rule { name: "the signing key", codes: &[SIGNING_KEY_MISSING], check };
@@ -18,7 +18,7 @@ pub(super) const RULE: Rule<InstallState> = Rule { name: "the signing key", code
 fn check(argo: &InstallState<'_>, found: &mut Findings) -> Read<()> {
     let server = argo.with_role(Role::Server).find(|it| it.wiring.status.ready_replicas.is_some_and(|ready| ready > 0));
     let Some(server) = server else { return Ok(()) };
-    let read = argo.snapshot.get::<SecretKeys>(argo.home(), SECRET);
+    let read = argo.snapshot.get::<SecretKeys>(argo.home(), MAIN_SECRET);
     let secret = if argo.is_complete() { read.map_err(Gap::optional)? } else { read.if_readable()?.flatten() };
     let problem = match secret {
         Some(secret) if secret.keys().all(|key| key != KEY) && !secret.metadata.uid.is_empty() => {
@@ -27,7 +27,7 @@ fn check(argo: &InstallState<'_>, found: &mut Findings) -> Read<()> {
         None if argo.is_complete() => format!("does not exist, and {KEY} went with it"),
         _ => return Ok(()),
     };
-    let object = kinds::SECRET.object(argo.home(), SECRET);
+    let object = kinds::SECRET.object(argo.home(), MAIN_SECRET);
     let parent = secret.map(|it| argo.installs.parent_of(argo.snapshot, &it.reference(), &it.metadata).if_readable());
     let parent = parent.transpose()?.flatten().flatten().map(|it| it.reference());
     let keep = match &parent {
@@ -44,7 +44,7 @@ fn check(argo: &InstallState<'_>, found: &mut Findings) -> Read<()> {
     } else {
         "Then create it empty, or restore it from a backup, and restart"
     };
-    let summary = format!("Secret {SECRET} {problem}, so argocd-server stays ready and fails every login.");
+    let summary = format!("Secret {MAIN_SECRET} {problem}, so argocd-server stays ready and fails every login.");
     let finding = Finding::new(SIGNING_KEY_MISSING, object, summary)
         .evidence("The server writes that key only when it starts.")
         .related(parent)

@@ -1,21 +1,20 @@
 //! `resource.customizations.TYPE.GROUP_KIND`, and the one key that held them all before.
 
 use argo_model::application::go_bool;
+use argo_model::json::{entries, items, text};
 use argo_model::text::near_matches;
-use argocd::json::{entries, items, text};
-use serde_json::Value;
 
+use super::fields::{CUSTOMIZATIONS, IGNORES, KNOWN_TYPES};
 use super::keys::Form;
 use super::lua;
 use super::value::{Flaw, Harm, shape};
 
 const TYPES: [&str; 6] =
     ["health", "actions", "ignoreDifferences", "ignoreResourceUpdates", "knownTypeFields", "useOpenLibs"];
-const IGNORED_BY: [&str; 3] = ["jsonPointers", "jqPathExpressions", "managedFieldsManagers"];
 
 pub(super) fn flaws(key: &str, value: &str) -> Vec<Flaw> {
     let judged = match key.splitn(4, '.').skip(2).collect::<Vec<_>>().as_slice() {
-        [] => shape(Form::Map, value).map(|all| entries(&all).flat_map(|(kind, it)| of_old_form(kind, it)).collect()),
+        [] => of_old_form(value),
         [kind, target] => of_one(kind, target, value),
         _ => Ok(vec![Flaw::new(Harm::Ignored, "names no kind", "End the key in .GROUP_KIND, or in .all")]),
     };
@@ -32,8 +31,8 @@ fn of_one(kind: &str, target: &str, value: &str) -> Result<Vec<Flaw>, String> {
         "health" => Vec::from_iter(script(Harm::Health(selector), "is Lua", value)),
         "actions" => actions("", value),
         "useOpenLibs" => go_bool(value).map(|_| Vec::new()).ok_or("is neither true nor false")?,
-        "knownTypeFields" => shape(Form::List, value).map(|_| Vec::new())?,
-        "ignoreDifferences" | "ignoreResourceUpdates" => ignores(&shape(Form::Map, value)?)?,
+        "knownTypeFields" => KNOWN_TYPES.check(&shape(Form::List, value)?)?,
+        "ignoreDifferences" | "ignoreResourceUpdates" => IGNORES.check(&shape(Form::Map, value)?)?,
         _ => {
             let change = match near_matches(kind, TYPES).first() {
                 Some(near) => format!("Write {near} for {kind}"),
@@ -48,22 +47,17 @@ fn of_one(kind: &str, target: &str, value: &str) -> Result<Vec<Flaw>, String> {
     Ok(flaws)
 }
 
-fn of_old_form(selector: &str, settings: &Value) -> Vec<Flaw> {
-    let what = format!("has a health.lua for {selector}");
-    let health = script(Harm::Health(selector.to_owned()), &what, text(&settings["health.lua"]));
-    health.into_iter().chain(actions(&format!(" for {selector}"), text(&settings["actions"]))).collect()
-}
-
-fn ignores(fields: &Value) -> Result<Vec<Flaw>, String> {
-    let mut flaws = Vec::new();
-    for (field, value) in entries(fields) {
-        // Go's JSON reader takes a field's name in any case.
-        match IGNORED_BY.iter().find(|known| known.eq_ignore_ascii_case(field)) {
-            Some(known) if !value.is_array() && !value.is_null() => return Err(format!("has {known} that is no list")),
-            Some(_) => {}
-            None => flaws.extend(near_matches(field, IGNORED_BY).first().map(|near| {
-                Flaw::new(Harm::Ignored, format!("has {field}, which is no field"), format!("Write {near}"))
-            })),
+fn of_old_form(value: &str) -> Result<Vec<Flaw>, String> {
+    let all = shape(Form::Map, value)?;
+    let mut flaws = CUSTOMIZATIONS.check(&all)?;
+    for (selector, settings) in entries(&all) {
+        let what = format!("has a health.lua for {selector}");
+        flaws.extend(script(Harm::Health(selector.to_owned()), &what, text(&settings["health.lua"])));
+        flaws.extend(actions(&format!(" for {selector}"), text(&settings["actions"])));
+        for field in ["ignoreDifferences", "ignoreResourceUpdates"] {
+            let rules =
+                shape(Form::Map, text(&settings[field])).map_err(|it| format!("has {field} whose text {it}"))?;
+            flaws.extend(IGNORES.check(&rules)?);
         }
     }
     Ok(flaws)

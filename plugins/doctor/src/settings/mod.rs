@@ -1,6 +1,7 @@
 //! The keys of Argo CD's three ConfigMaps of settings. Values are judged on arrival, and none is kept.
 
 mod customizations;
+mod fields;
 mod keys;
 mod lua;
 mod value;
@@ -31,7 +32,7 @@ impl Digest for Judged {
     const NAME: &'static str = "judged-settings";
 
     fn of(map: &Value) -> Self {
-        let name = argocd::json::text(&map["metadata"]["name"]);
+        let name = argo_model::json::text(&map["metadata"]["name"]);
         let judged = strings(map).into_iter().filter(|(_, value)| !value.trim().is_empty()).map(|(key, value)| {
             let flaws = match Key::find(name, key) {
                 Some(known) if known.form == keys::Form::Customization => customizations::flaws(key, &value),

@@ -7,6 +7,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::fields::Type;
 use super::keys::Form;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -97,7 +98,11 @@ pub(super) fn flaw(form: Form, key: &str, value: &str) -> Option<Flaw> {
             Some(Flaw::new(Harm::Ignored, "has a word that is neither login nor apiKey", "Write login, apiKey or both"))
         }
         Form::Names | Form::List | Form::Map => {
-            shape(form, value).err().map(|problem| Flaw::new(harm, problem, "Correct it"))
+            let typed = |value| Type::of_setting(key).map_or(Ok(Vec::new()), |it| it.check(&value));
+            match shape(form, value).and_then(typed) {
+                Ok(flaws) => flaws.into_iter().next(),
+                Err(problem) => Some(Flaw::new(harm, problem, "Correct it")),
+            }
         }
         _ => None,
     }

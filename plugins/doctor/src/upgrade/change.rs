@@ -1,6 +1,6 @@
 //! One change between two releases, and what its check is given.
 
-use argo_model::{Application, KindView, ObjectRef, kinds};
+use argo_model::{Application, KindView, ObjectRef};
 use argo_report::{Code, Finding};
 use argo_rules::Findings;
 use argo_snapshot::{Gap, Read};
@@ -84,10 +84,6 @@ impl<'a> Trial<'_, 'a> {
     /// `effect` completes "From 3.0, ".
     pub(super) fn finding(&self, object: ObjectRef, effect: impl std::fmt::Display) -> Finding {
         Finding::new(self.code, object, format!("From {}, {effect}.", self.change.release()))
-    }
-
-    pub(super) fn settings(&self) -> ObjectRef {
-        kinds::CONFIG_MAP.object(self.argo.home(), SETTINGS)
     }
 
     /// A value of argocd-cm, which has to have been seen.

@@ -181,6 +181,6 @@ impl Digest for Signing {
     const NAME: &'static str = "upgrade-signing";
 
     fn of(project: &Value) -> Self {
-        Self(argocd::json::items(&project["spec"]["signatureKeys"]).next().is_some())
+        Self(argo_model::json::items(&project["spec"]["signatureKeys"]).next().is_some())
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use argo_model::json::{entries, items, text};
 use argo_model::{Application, Digest, Digested, LabelSelector, View, decode, kinds, redact};
 use argo_snapshot::{Read, Scope};
-use argocd::json::{entries, items, secret_field, text};
+use argocd::json::secret_field;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

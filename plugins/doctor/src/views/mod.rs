@@ -30,5 +30,5 @@ pub(crate) fn strings(map: &Value) -> BTreeMap<&str, String> {
         Value::Null => String::new(),
         other => other.to_string(),
     };
-    argocd::json::entries(&map["data"]).map(|(key, value)| (key.as_str(), spelt(value))).collect()
+    argo_model::json::entries(&map["data"]).map(|(key, value)| (key.as_str(), spelt(value))).collect()
 }

@@ -1,9 +1,9 @@
 //! The gates that Git alone can judge, for one source.
 
 use argo_git::{History, RemoteError, Remotes};
+use argo_model::json::text;
 use argo_model::names;
 use argo_model::pattern::path_glob_matches;
-use argocd::json::text;
 use argocd::source::inputs::{Inputs, Tool, helm_files, is_selected, join, whole_sources, within};
 use argocd::source::revision::{Refs, is_full_commit, or_head};
 use serde_json::Value;
@@ -128,7 +128,7 @@ impl Passage<'_> {
         }
         let status = &self.app["status"];
         let is_hydrated = self.app["spec"]["sourceHydrator"].is_object();
-        let deployed = argocd::json::items(&status["history"])
+        let deployed = argo_model::json::items(&status["history"])
             .last()
             .and_then(|it| argocd::revisions(it).get(self.position).cloned());
         let was_synced = !is_hydrated && self.has(deployed.as_deref(), landed).await?;

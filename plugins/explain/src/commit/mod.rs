@@ -8,9 +8,9 @@ mod overrides;
 mod revision;
 pub(crate) mod verdict;
 
+use argo_model::json::text;
 use argo_model::{ObjectRef, kinds, redact};
 use argo_snapshot::{Fetch, Gap, Query, Read};
-use argocd::json::text;
 use argocd::source::inputs::whole_sources;
 use argocd::versions::Release;
 

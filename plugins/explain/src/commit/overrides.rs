@@ -2,9 +2,10 @@
 
 use argo_git::RemoteError;
 use argo_model::application::IgnoreDifferences;
+use argo_model::json::{items, text};
 use argo_model::workload::Image;
-use argocd::json::{items, text};
 use argocd::source::inputs::{Inputs, Tool, join};
+use argocd::sync_options::RESPECT_IGNORES;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -158,7 +159,7 @@ async fn by_ignoring(
     was_synced: bool,
 ) -> Result<Option<String>, RemoteError> {
     let rules = Vec::<IgnoreDifferences>::deserialize(&app["spec"]["ignoreDifferences"]).unwrap_or_default();
-    let is_respected = items(&app["spec"]["syncPolicy"]["syncOptions"]).any(|it| it == "RespectIgnoreDifferences=true");
+    let is_respected = items(&app["spec"]["syncPolicy"]["syncOptions"]).any(|it| it == RESPECT_IGNORES);
     let Some(mut object) = fact.object.clone().filter(|_| !rules.is_empty() && (is_respected || !was_synced)) else {
         return Ok(None);
     };

@@ -6,11 +6,12 @@ use argo_model::application::{IgnoreDifferences, ManagedResource, SyncStatus};
 use argo_model::failure::Failure;
 use argo_model::{Application, KindView, ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt};
+use argocd::sync_options::SERVER_SIDE_APPLY;
 
 use crate::drift::{Drift, Explained, Presence, Reason};
 use crate::evidence::{Comparison, LiveFacts, LiveObject, Route};
 use crate::field::Difference;
-use crate::state::{AppState, SERVER_SIDE_APPLY};
+use crate::state::AppState;
 
 impl<'a> AppState<'a> {
     /// Every resource that keeps the app OutOfSync, with the reason for each of its fields.

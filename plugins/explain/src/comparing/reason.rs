@@ -5,6 +5,8 @@ use argo_model::webhook::Admission;
 use argo_model::{KindView, Object, ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt, Scope};
 use argocd::owner::Manager;
+use argocd::source::made_up;
+use argocd::sync_options::SERVER_SIDE_APPLY;
 
 use super::{Drift, Explained};
 use crate::cluster::autoscaler::Autoscaler;
@@ -14,7 +16,7 @@ use crate::cluster::webhooks::Webhooks;
 use crate::drift::Reason;
 use crate::evidence::Route;
 use crate::field::{Changed, Difference, Side};
-use crate::state::{AppState, SERVER_SIDE_APPLY};
+use crate::state::AppState;
 use argo_model::kinds::is_built_in;
 
 const CERTAIN: bool = true;
@@ -69,7 +71,8 @@ impl<'a> Inquiry<'_, 'a> {
                 && (path.is_in_list() || !self.state.has_applied(&self.drift.object)?));
         if !is_foreign && (git_changed || !self.was_applied()?) {
             let is_unstable =
-                git_changed && self.is_rendered() && !self.is_mark() && self.state.has_applied(&self.drift.object)?;
+                git_changed && self.is_rendered() && !self.is_mark() && self.state.has_applied(&self.drift.object)?
+                    || self.is_made_up()?;
             return Ok((if is_unstable { Reason::UnstableRender } else { Reason::GitAhead }, CERTAIN));
         }
         match relation {
@@ -152,10 +155,10 @@ impl<'a> Inquiry<'_, 'a> {
         let Difference { path, git, changed, .. } = self.difference;
         // Server-side apply keeps no record, so the render may have changed instead.
         let may_be_unstable = changed.is_none() && self.drift.route != Route::Objects && self.is_rendered();
-        let is_often_random = self.drift.object.is(&kinds::SECRET) || path.keys().any(|key| key.contains("checksum"));
+
         let webhooks_are_hidden =
             self.state.diffs_on_server() && !self.state.has_compare_option("IncludeMutationWebhook=true");
-        if may_be_unstable && (is_often_random || webhooks_are_hidden) {
+        if may_be_unstable && (self.is_often_random() || webhooks_are_hidden) {
             return Ok((Reason::UnstableRender, LIKELY));
         }
         let may_be_default = *git == Side::Absent && path.is_in_list() && self.schema()?.is_none();
@@ -211,7 +214,7 @@ impl<'a> Inquiry<'_, 'a> {
     fn is_hook_finalizers(&self) -> bool {
         let Difference { path, git, live, .. } = self.difference;
         let all = |side: &'a Side| {
-            if let Side::Shown(list) = side { argocd::json::items(list).collect() } else { Vec::new() }
+            if let Side::Shown(list) = side { argo_model::json::items(list).collect() } else { Vec::new() }
         };
         let is_hooks = |it: &&serde_json::Value| {
             it.as_str().is_some_and(|it| names::is_argocd_finalizer(it) && !names::is_cascade_finalizer(it))
@@ -233,6 +236,22 @@ impl<'a> Inquiry<'_, 'a> {
 
     fn is_foreign(&self) -> bool {
         matches!(self.difference.role(), Some(Manager::Person | Manager::Controller))
+    }
+
+    fn is_often_random(&self) -> bool {
+        self.drift.object.is(&kinds::SECRET) || self.difference.path.keys().any(|key| key.contains("checksum"))
+    }
+
+    /// Whether two renders here give the field different values. Only a named app is worth rendering.
+    fn is_made_up(&self) -> Read<bool> {
+        let (AppState { snapshot, install, app, .. }, key) = (self.state, self.difference.path.keys().next_back());
+        if !(self.state.is_named() && self.is_rendered() && self.is_often_random())
+            || self.difference.live == Side::Absent
+        {
+            return Ok(false);
+        }
+        let all = made_up(*snapshot, install, app).if_readable()?.unwrap_or_default();
+        Ok(all.iter().any(|it| it.object == self.drift.object && it.keys.iter().any(|it| Some(&**it) == key)))
     }
 
     /// Plain manifests come out the same every time.

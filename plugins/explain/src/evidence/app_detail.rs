@@ -1,9 +1,10 @@
 //! More about one Application than a survey can afford to keep for every one.
 
+use argo_model::json::items;
 use argo_model::kinds::api_version;
 use argo_model::{Digest, ObjectRef};
 use argocd::Rollback;
-use argocd::credentials::Wanted;
+use argocd::credentials::{has_password, has_user};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,6 +24,9 @@ pub(crate) struct AppDetail {
     /// The repositories whose URL is written with a user part.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) repos_with_user: Vec<String>,
+    /// Those of them whose user part has a password.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) repos_with_password: Vec<String>,
     /// `spec.ignoreDifferences` to the letter, which a patch must test before replacing it.
     pub(crate) ignore_differences: Value,
     /// `spec.syncPolicy.syncOptions`, likewise.
@@ -38,9 +42,10 @@ impl Digest for AppDetail {
             if sync["revisions"].is_array() { ("sources", "revisions") } else { ("source", "revision") };
         let is_current =
             |record: &Value| record[revision] == sync[revision] && record[source] == sync["comparedTo"][source];
-        let urls = argocd::json::items(&app["spec"]["sources"])
-            .chain([&app["spec"]["source"]])
-            .filter_map(|it| it["repoURL"].as_str());
+        let repos_with = |has: fn(&str) -> bool| {
+            let sources = items(&app["spec"]["sources"]).chain([&app["spec"]["source"]]);
+            sources.filter_map(|it| it["repoURL"].as_str()).filter(|it| has(it)).map(argo_model::redact::url).collect()
+        };
         let request = &state["operation"]["sync"];
         let results = state["syncResult"]["resources"].as_array().into_iter().flatten();
         let applied = results.filter(|result| result["status"] == "Synced" && result["hookType"].is_null());
@@ -56,7 +61,8 @@ impl Digest for AppDetail {
                 .is_some_and(is_current),
             last_sync_was_selective: request["resources"].is_array(),
             rollback: Rollback::of(app),
-            repos_with_user: urls.filter(|it| Wanted::is_with_user(it)).map(argo_model::redact::url).collect(),
+            repos_with_user: repos_with(has_user),
+            repos_with_password: repos_with(has_password),
             last_applied: applied.map(name).collect(),
             ignore_differences: app["spec"]["ignoreDifferences"].clone(),
             sync_options: app["spec"]["syncPolicy"]["syncOptions"].clone(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use argo_model::diff::{Leaf, Path, Relation, all_leaves, differing, is_empty};
 use argo_model::names::LAST_APPLIED;
-use argo_model::{Digest, Digested, Meta, Redacted, slim_metadata};
+use argo_model::{Digest, Digested, Meta, Redacted, names, slim_metadata};
 use argocd::owner::Manager;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
@@ -93,7 +93,7 @@ impl Digest for Inspection {
 /// Controllers label and annotate everything, and Git hardly ever sets the same keys.
 fn is_foreign(suspect: &Difference) -> bool {
     match suspect.role() {
-        Some(Manager::Person) => !suspect.path.keys().any(|key| key == "kubectl.kubernetes.io/restartedAt"),
+        Some(Manager::Person) => !suspect.path.keys().any(|key| key == names::RESTARTED_AT),
         Some(Manager::Controller) => !suspect.path.starts_with(&["metadata"]),
         Some(Manager::ArgoCd) | None => false,
     }

@@ -1,9 +1,9 @@
 //! Argo CD's own verdict on the health of each object of an app, from its cache.
 
 use argo_model::application::HealthStatus;
+use argo_model::json::{items, text};
 use argo_model::{Application, ObjectRef, Redacted, kinds};
 use argo_snapshot::{Fetch, Gap, Query, Read, ReadExt, Snapshot};
-use argocd::json::{items, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! What a custom resource's status says is wrong, by the conventions that operators follow. No Lua is run.
 
-use argocd::json::{items, text};
+use argo_model::json::{items, text};
 use serde_json::Value;
 
 const BAD_WORDS: &[&str] = &[

@@ -1,8 +1,8 @@
 //! The Events that say why something does not start.
 
+use argo_model::json::text;
 use argo_model::{Digest, Digested, ObjectRef, Redacted, Timestamp, kinds};
 use argo_snapshot::{Fetch, List, Query, Read, ReadExt, Scope, Snapshot};
-use argocd::json::text;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -1,7 +1,7 @@
 //! How far a workload, a claim or a load balancer has come.
 
-use argo_model::Redacted;
-use argocd::json::{items, text};
+use argo_model::json::{items, text};
+use argo_model::{Redacted, names};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -40,7 +40,7 @@ impl Progress {
             "Job" if holds("Complete").is_some() => Self::Idle,
             _ if lacks_pods || refusal.is_some() => Self::LacksPods(refusal),
             "Ingress" if !has_address => {
-                let annotated = &object["metadata"]["annotations"]["kubernetes.io/ingress.class"];
+                let annotated = &object["metadata"]["annotations"][names::INGRESS_CLASS];
                 Self::LacksAddress(text(spec.get("ingressClassName").unwrap_or(annotated)).to_owned())
             }
             "Service" if spec["type"] == "LoadBalancer" && !has_address => {

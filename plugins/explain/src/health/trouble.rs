@@ -1,7 +1,7 @@
 //! What an object's own status says is wrong with it. Since 3.0 an Application no longer records this.
 
 use argo_model::Redacted;
-use argocd::json::{items, text};
+use argo_model::json::{items, text};
 use serde_json::Value;
 
 use super::conventions::{self, sentence};

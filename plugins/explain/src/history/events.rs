@@ -1,8 +1,8 @@
 //! The Events that Argo CD writes about an Application. Only their known parts are kept.
 
+use argo_model::json::text;
 use argo_model::{Application, Digest, Digested, kinds};
 use argo_snapshot::{Read, Scope, Snapshot};
-use argocd::json::text;
 use argocd::source::revision::{looks_like_commit, short_revisions};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

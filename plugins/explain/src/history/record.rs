@@ -1,8 +1,8 @@
 //! What an Application's own status records of its past.
 
+use argo_model::json::{items, text};
 use argo_model::text::list;
 use argo_model::{Digest, ObjectRef, Redacted, Timestamp, kinds};
-use argocd::json::{items, text};
 use argocd::source::revision::short_revisions;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -5,13 +5,12 @@ use argo_model::diff::Path;
 use argo_model::{KindView, ObjectRef, names};
 use argo_plan::{Change, annotation_path};
 use argo_snapshot::{Gap, Read};
+use argocd::sync_options::RESPECT_IGNORES;
 use argocd::{Parent, Revert};
 use serde_json::{Value, json};
 
 use crate::finding::Remedy;
 use crate::state::{AppState, SERVER_SIDE_DIFF};
-
-const RESPECT_IGNORES: &str = "RespectIgnoreDifferences=true";
 
 /// New values for up to three fields of an Application.
 #[derive(Default)]

@@ -6,8 +6,8 @@ use argo_model::text::{list, shell_quote};
 use argo_model::{Condition, KindView, ObjectRef, Redacted, kinds, names};
 use argo_report::{Code, Finding, Fix, Part, Severity};
 use argo_rules::codes::{
-    CLUSTER_NOT_REGISTERED, CLUSTER_UNREACHABLE, PATH_MISSING, PROJECT_MISSING, REPO_SERVER_UNAVAILABLE,
-    REVISION_MISSING,
+    CLUSTER_NOT_REGISTERED, CLUSTER_UNREACHABLE, PATH_MISSING, PROJECT_DENIED, PROJECT_MISSING,
+    REPO_SERVER_UNAVAILABLE, REVISION_MISSING,
 };
 use argo_rules::{Findings, Rule, commands};
 use argo_snapshot::{Read, ReadExt};
@@ -35,7 +35,7 @@ pub(super) const RULE: Rule<AppState> = Rule {
         dropped_field::FIELD_UNDECLARED,
         failed_sync::IMMUTABLE_FIELD,
         failed_sync::NAMESPACE_MISSING,
-        project::PROJECT_DENIED,
+        PROJECT_DENIED,
     ]),
     check,
 };

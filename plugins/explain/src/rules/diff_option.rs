@@ -2,14 +2,13 @@
 
 use argo_model::application::SyncStatus;
 use argo_model::{KindView, names};
-use argo_report::{Code, Finding, Fix, Part, Severity};
+use argo_report::{Finding, Fix, Part, Severity};
+use argo_rules::codes::OPTION_INEFFECTIVE;
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
 
 use crate::finding::{AppFinding, Remedied, Remedy};
 use crate::state::{AppState, SERVER_SIDE_DIFF};
-
-const OPTION_INEFFECTIVE: Code = Code::warning("option-ineffective");
 
 pub(super) const RULE: Rule<AppState> = Rule { name: "diff options", codes: &[OPTION_INEFFECTIVE], check };
 

@@ -5,11 +5,11 @@ use argo_model::failure::{Failure, Message, Topic};
 use argo_model::text::{count, list, shell_quote};
 use argo_model::{KindView, Object, ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix, Part, Severity};
-use argo_rules::codes::{CLUSTER_UNREACHABLE, WEBHOOK_BLOCKS_UPDATE};
+use argo_rules::codes::{CLUSTER_UNREACHABLE, PROJECT_DENIED, WEBHOOK_BLOCKS_UPDATE};
 use argo_rules::{Findings, Rule, causes, commands};
 use argo_snapshot::Read;
 use argocd::consequences::Effect;
-use argocd::sync_options::Pruning;
+use argocd::sync_options::{Pruning, SERVER_SIDE_APPLY};
 
 use super::dropped_field;
 use super::extraneous::{going_with, prunes_by_itself, pruning};
@@ -17,7 +17,7 @@ use super::messages::{self, Lead};
 use super::wording::{UNRECOGNISED_CONDITION, inspect, quote, tidy};
 use crate::evidence::{LiveFacts, is_result_for};
 use crate::finding::{AppFinding, Remedied, Remedy};
-use crate::state::{AppState, SERVER_SIDE_APPLY};
+use crate::state::AppState;
 
 const ANNOTATION_TOO_LONG: Code = Code::error("annotation-too-long");
 pub(super) const IMMUTABLE_FIELD: Code = Code::error("immutable-field");
@@ -40,7 +40,7 @@ pub(super) const RULE: Rule<AppState> = Rule {
         NAMESPACE_MISSING,
         UNRECOGNISED_CONDITION,
         dropped_field::FIELD_UNDECLARED,
-        super::project::PROJECT_DENIED,
+        PROJECT_DENIED,
     ]),
     check,
 };

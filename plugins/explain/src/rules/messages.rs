@@ -5,11 +5,14 @@ use argo_model::failure::{Failure, Message, Stated, Topic};
 use argo_model::{KindView, ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix, Part};
 use argo_rules::causes;
-use argo_rules::codes::{CLUSTER_UNREACHABLE, CONTROLLER_FORBIDDEN, WEBHOOK_UNAVAILABLE};
+use argo_rules::codes::{
+    CLUSTER_UNREACHABLE, CONTROLLER_FORBIDDEN, MANIFEST_INVALID, NAMESPACE_TERMINATING, RENDER_FAILED, SETTING_INVALID,
+    SPEC_INVALID, WEBHOOK_UNAVAILABLE,
+};
 use argo_snapshot::{Read, ReadExt};
 use argocd::{Clusters, SETTINGS, admission};
 
-use super::source::{RENDER_FAILED, REPO_UNREACHABLE};
+use super::source::REPO_UNREACHABLE;
 use super::wording::quote;
 use crate::finding::AppFinding;
 use crate::state::AppState;
@@ -21,12 +24,8 @@ const HEALTH_CHECK_BROKEN: Code = Code::error("health-check-broken");
 pub(super) const HYDRATION_FAILED: Code = Code::error("hydration-failed");
 const KEY_REPEATED: Code = Code::error("key-repeated");
 const LIMIT_EXCEEDED: Code = Code::error("limit-exceeded");
-const MANIFEST_INVALID: Code = Code::error("manifest-invalid");
-const NAMESPACE_TERMINATING: Code = Code::error("namespace-terminating");
 const REDIS_UNAVAILABLE: Code = Code::error("redis-unavailable");
-const SETTING_INVALID: Code = Code::error("setting-invalid");
 const SIGNATURE_REJECTED: Code = Code::error("signature-rejected");
-const SPEC_INVALID: Code = Code::error("spec-invalid");
 pub(super) const SYNC_INTERRUPTED: Code = Code::error("sync-interrupted");
 const WRITE_CONFLICT: Code = Code::error("write-conflict");
 
@@ -140,7 +139,7 @@ fn health_check(
     let key = keys().find(is_for_kind).or_else(|| keys().find(|key| *key == "resource.customizations"));
     let finding = match (key, &object) {
         (Some(key), _) => {
-            let settings = kinds::CONFIG_MAP.object(&state.install.home, SETTINGS);
+            let settings = state.install.settings_object();
             Finding::new(
                 HEALTH_CHECK_BROKEN,
                 settings,
@@ -237,7 +236,7 @@ fn as_stated(state: &AppState<'_>, stated: &'static Stated, detail: &str, resour
                 clusters.complete(&spec.destination).and_then(|it| clusters.find(&it)).map(KindView::reference),
             );
         }
-        Topic::Settings => related.push(kinds::CONFIG_MAP.object(&state.install.home, SETTINGS)),
+        Topic::Settings => related.push(state.install.settings_object()),
         Topic::Terminating if detail.contains("being terminated") => {
             let namespace =
                 kinds::NAMESPACE.object("", resource.map_or(&spec.destination.namespace, |it| &it.namespace));

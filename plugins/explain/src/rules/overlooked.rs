@@ -3,6 +3,7 @@
 use argo_model::failure::Failure;
 use argo_model::{KindView, ObjectRef, kinds};
 use argo_report::{Code, Finding, Fix};
+use argo_rules::codes::RESOURCE_REPEATED;
 use argo_rules::{Findings, Rule};
 use argo_snapshot::{Read, ReadExt};
 use argocd::{Exclusion, SETTINGS};
@@ -12,7 +13,6 @@ use crate::finding::AppFinding;
 use crate::state::AppState;
 
 const RESOURCE_EXCLUDED: Code = Code::warning("resource-excluded");
-const RESOURCE_REPEATED: Code = Code::warning("resource-repeated");
 const RESOURCES_ORPHANED: Code = Code::info("resources-orphaned");
 
 pub(super) const RULE: Rule<AppState> = Rule {
@@ -77,7 +77,7 @@ fn excluded(state: &AppState<'_>, object: ObjectRef) -> Read<AppFinding> {
         format!("{kind} {} is in Git, and is never applied: {why}.", object.name),
     )
     .evidence("The app can be Synced without it.")
-    .related([kinds::CONFIG_MAP.object(&state.install.home, SETTINGS)])
+    .related([state.install.settings_object()])
     .fix(Fix::new(advice));
     Ok(finding
         .grouped_by((&kind, &state.install.home))

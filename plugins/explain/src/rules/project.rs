@@ -4,15 +4,13 @@ use argo_model::application::{Destination, SyncStatus};
 use argo_model::failure::{Denied, Failure};
 use argo_model::text::list;
 use argo_model::{AppProject, KindView, ObjectRef, kinds};
-use argo_report::{Code, Finding, Fix, Part, Severity};
-use argo_rules::codes::PROJECT_MISSING;
+use argo_report::{Finding, Fix, Part, Severity};
+use argo_rules::codes::{PROJECT_DENIED, PROJECT_MISSING};
 use argo_rules::{Findings, Rule, commands};
 use argo_snapshot::{Read, ReadExt};
 
 use crate::finding::AppFinding;
 use crate::state::AppState;
-
-pub(super) const PROJECT_DENIED: Code = Code::error("project-denied");
 
 pub(super) const RULE: Rule<AppState> =
     Rule { name: "kinds and namespaces that the project denies", codes: &[PROJECT_DENIED], check: denied_resources };

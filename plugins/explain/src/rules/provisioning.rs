@@ -1,7 +1,7 @@
 //! A resource that waits for something outside the app to give it an address or a volume.
 
 use argo_model::text::list;
-use argo_model::{Kind, KindView, Meta, Object, ObjectRef, kinds, view};
+use argo_model::{Kind, KindView, Meta, Object, ObjectRef, kinds, names, view};
 use argo_report::{Code, Finding, Fix, Part};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::{Read, ReadExt, Scope};
@@ -62,8 +62,7 @@ fn no_address(state: &AppState<'_>, object: &ObjectRef, class: &str) -> Read<App
         )
     } else {
         let classes = state.destination()?.list_as::<Object>(&kinds::INGRESS_CLASS, &Scope::all()).if_readable()?;
-        let is_default =
-            |it: &Object| it.metadata.annotation("ingressclass.kubernetes.io/is-default-class") == Some("true");
+        let is_default = |it: &Object| it.metadata.annotation(names::DEFAULT_INGRESS_CLASS) == Some("true");
         let who = match classes {
             Some(all) if class.is_empty() && !all.iter().any(is_default) => {
                 "It names no class, and none is the default, so no controller may have taken it.".to_owned()

@@ -4,15 +4,14 @@ use argo_model::application::SyncStatus;
 use argo_model::failure::Failure;
 use argo_model::tracking::application_of;
 use argo_model::{KindView, ObjectRef};
-use argo_report::{Code, Finding, Fix, Part};
+use argo_report::{Finding, Fix, Part};
+use argo_rules::codes::SHARED_RESOURCE;
 use argo_rules::{Findings, Rule, commands, grouped};
 use argo_snapshot::Read;
 
 use super::wording::capped;
 use crate::finding::AppFinding;
 use crate::state::AppState;
-
-const SHARED_RESOURCE: Code = Code::error("shared-resource");
 
 pub(super) const RULE: Rule<AppState> =
     Rule { name: "resources shared with other apps", codes: &[SHARED_RESOURCE], check };

@@ -8,7 +8,7 @@ use argo_model::failure::{Failure, Message, Renderer, RepoFault};
 use argo_model::text::shell_quote;
 use argo_model::{Application, KindView};
 use argo_report::{Code, Finding, Fix, Part};
-use argo_rules::codes::{PATH_MISSING, REPO_SERVER_UNAVAILABLE, REVISION_MISSING};
+use argo_rules::codes::{PATH_MISSING, RENDER_FAILED, REPO_SERVER_UNAVAILABLE, REVISION_MISSING};
 use argo_rules::commands;
 use argocd::Parent;
 use argocd::source::is_in_git;
@@ -19,7 +19,6 @@ use crate::finding::AppFinding;
 use crate::state::AppState;
 
 pub(super) const REPO_UNREACHABLE: Code = Code::error("repo-unreachable");
-pub(super) const RENDER_FAILED: Code = Code::error("render-failed");
 
 /// `None` unless the message is about a source.
 pub(super) fn explain(state: &AppState<'_>, message: &Message<'_>) -> Option<AppFinding> {

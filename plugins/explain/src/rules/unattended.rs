@@ -1,19 +1,16 @@
 //! No controller has compared the app lately, so its status means nothing.
 
 use argo_model::text::duration;
-use argo_model::{ConfigMap, KindView, SignedDuration, Timestamp, names};
+use argo_model::{ConfigMap, KindView, Timestamp, names};
 use argo_report::{Finding, Fix, Part, Severity};
 use argo_rules::codes::{DELETION_PENDING, NAMESPACE_NOT_WATCHED, RECONCILE_SKIPPED, SHARD_UNSERVED, STATUS_STALE};
 use argo_rules::{Findings, Rule, causes, commands};
 use argo_snapshot::{Gap, Mode, Read, ReadExt};
-use argocd::{Clusters, PARAMETERS, Role, WatchState};
+use argocd::{Clusters, FIRST_LOOK, PARAMETERS, Role, WatchState};
 
 use super::wording::quote;
 use crate::finding::AppFinding;
 use crate::state::AppState;
-
-/// What a first comparison may take, cloning the repository included.
-const FIRST_COMPARISON: SignedDuration = SignedDuration::from_mins(1);
 
 pub(super) const RULE: Rule<AppState> = Rule {
     name: "whether Argo CD watches the app's namespace",
@@ -167,7 +164,7 @@ fn stale(state: &AppState<'_>, found: &mut Findings<AppFinding>) -> Read<()> {
 }
 
 fn is_new(state: &AppState<'_>, made: Timestamp) -> bool {
-    state.snapshot.now().duration_since(made) < FIRST_COMPARISON
+    state.snapshot.now().duration_since(made) < FIRST_LOOK
 }
 
 fn is_cluster_paused(state: &AppState<'_>) -> Read<bool> {

@@ -20,10 +20,15 @@ fn check(state: &AppState<'_>, found: &mut Findings<AppFinding>) -> Read<()> {
         |reason| matches!(reason, Reason::UnstableRender),
         |group| {
             let summary = format!("Each render gives {} another value for {}.", group.resource(), group.what());
-            let finding = group
-            .finding(UNSTABLE_RENDER, summary)
-            .evidence(format!("The last sync used the same values and commit, {}, and nobody else wrote the field.", state.revision()))
-            .evidence("The usual source is randAlphaNum, genCA, now or lookup in a chart, or an unpinned dependency.")
+            let proof = match state.has_applied(&group.drift.object)? {
+                true => format!(
+                    "The last sync used the same values and commit, {}, and nobody else wrote the field.",
+                    state.revision()
+                ),
+                false => format!("Two renders of {} with your helm gave it different values.", state.revision()),
+            };
+            let finding = group.finding(UNSTABLE_RENDER, summary).evidence(proof)
+.evidence("The usual source is randAlphaNum, genCA, now or lookup in a chart, or an unpinned dependency.")
             .fix(Fix::new("Pin the value, or have the chart use an existing Secret. A sync would replace the live value, and hold only until the next render."));
             Ok(finding.grouped_by(()).summed_up_as("The same commit renders differently each time."))
         },

@@ -1,6 +1,6 @@
 //! A setting that was written after argocd-server started, so that the manifests agree and the process does not.
 
-use argo_model::text;
+use argo_model::{names, text};
 use argo_report::{Code, Fix, Severity};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::{Read, Scope};
@@ -39,7 +39,7 @@ fn pods_of<'a>(routing: &Routing<'_, 'a>, server: &Server<'a>) -> Read<Vec<&'a P
     let workload = server.workload.view;
     let labels = &workload.spec.template.metadata.labels;
     // The name label, unlike a chart's version labels, is also on Pods from before an upgrade.
-    let label = labels.get_key_value("app.kubernetes.io/name").or(labels.first_key_value());
+    let label = labels.get_key_value(names::NAME_LABEL).or(labels.first_key_value());
     let labels = label.and_then(|(key, value)| format!("{key}={value}").parse().ok());
     let pods =
         routing.inventory.snapshot.list::<Pod>(&Scope { labels, ..Scope::namespace(&workload.metadata.namespace) })?;

@@ -6,15 +6,13 @@ use argo_model::ConfigMap;
 use argo_model::application::go_bool;
 use argo_model::workload::Container;
 use argo_snapshot::{Gap, Read, ReadExt};
-use argocd::{Origin, Parameter, Setting, setting};
+use argocd::{Origin, PARAMETERS, Parameter, SETTINGS, Setting, setting};
 
 use crate::inventory::{Found, Inventory, Source};
 use crate::program::runs_server;
 use crate::route::{Backend, Target};
 use crate::views::workload::Workload;
 
-const PARAMETERS: &str = "argocd-cmd-params-cm";
-const SETTINGS: &str = "argocd-cm";
 const INSECURE_KEY: &str = "server.insecure";
 
 const INSECURE: Parameter = Parameter::switch("--insecure", "ARGOCD_SERVER_INSECURE");

@@ -1,11 +1,9 @@
 //! Ingresses and their classes.
 
-use argo_model::{Meta, kinds, view};
+use argo_model::{Meta, kinds, names, view};
 use serde::{Deserialize, Serialize};
 
 use super::service::Port;
-
-pub(crate) const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -152,7 +150,7 @@ view!(IngressClass, "ingress-class", kinds::INGRESS_CLASS);
 
 impl IngressClass {
     pub(crate) fn is_default(&self) -> bool {
-        self.metadata.annotation("ingressclass.kubernetes.io/is-default-class") == Some("true")
+        self.metadata.annotation(names::DEFAULT_INGRESS_CLASS) == Some("true")
     }
 }
 

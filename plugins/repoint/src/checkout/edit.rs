@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use argo_files::tree::{self, Node, Scalar};
-use argo_model::ObjectRef;
 use argo_model::diff::Path;
+use argo_model::json::items;
+use argo_model::{ObjectRef, kinds};
 use argo_plan::Splice;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -199,11 +200,18 @@ impl<'a> Object<'a> {
         Located { object: self.reference.clone(), line, what }
     }
 
+    fn permits_new_repository(&self, change: &Change) -> bool {
+        let is_permitted =
+            |shift: &Shift| items(&json_at(self.node, &["spec", "sourceRepos"])).any(|it| *it == *shift.to);
+        self.reference.is(&kinds::APP_PROJECT) && change.shift(Aspect::Repository).is_some_and(is_permitted)
+    }
+
     /// Why a scalar that mentions the old revision stays.
     fn reason(&self, path: &Path, scalar: &Scalar, change: &Change, filter: &Filter) -> Reason {
         let field = self.fields.iter().find(|field| field.path == *path && change.shift(field.aspect).is_some());
         let old_revision = change.shift(Aspect::Revision).map_or("", |shift| &shift.from);
         match field {
+            _ if self.permits_new_repository(change) => Reason::StillPermitted,
             _ if self.holder.is_none() => Reason::NotAnApplication,
             _ if !self.is_selected => Reason::NotSelected,
             None => Reason::NotARevision,

@@ -25,6 +25,7 @@ pub(crate) enum Reason {
     RegistryVersion,
     NotARevision,
     Comment,
+    StillPermitted,
 }
 
 impl Reason {
@@ -48,6 +49,7 @@ impl Reason {
             Self::RegistryVersion => "it is the version of a chart or an OCI artifact",
             Self::NotARevision => "the field is not one that Argo CD reads a NOUN from",
             Self::Comment => "it is in a comment or a key",
+            Self::StillPermitted => "the project permits both; take the old one out once no app reads it",
         };
         words.replace("NOUN", noun)
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use argo_model::json::text;
 use argo_model::text::{count, list};
 use argo_model::{Application, KindView, ObjectRef, decode};
 use argo_report::{Code, Finding, Fix, Severity};
@@ -10,7 +11,6 @@ use argo_rules::codes::{PATH_MISSING, REVISION_MISSING};
 use argo_rules::{Findings, Rule, RuleSet};
 use argo_snapshot::{Gap, Private, Read};
 use argocd::consequences::{self, Outcome};
-use argocd::json::text;
 use serde_json::{Value, json};
 
 use crate::admission::{self, Admission, Arrival};

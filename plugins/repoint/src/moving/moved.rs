@@ -4,6 +4,7 @@ use argo_model::application::{ApplicationSpec, IgnoreDifferences, Source};
 use argo_model::{Application, ObjectRef};
 use argo_plan::Change as FieldChange;
 use argo_snapshot::Gap;
+use argocd::sync_options::RESPECT_IGNORES;
 use argocd::{Parent, Revert};
 
 use crate::fields::{self, Aspect, Field, PassedDown};
@@ -127,7 +128,7 @@ impl<'a> MovedObject<'a> {
         let when = self.parent.as_ref().map_or(Revert::Never, |parent| parent.reverts(&self.object, pointer));
         let is_ignored = self.shared_ignores.iter().any(|rule| rule.selects(&self.object) && rule.covers(pointer));
         match self.parent_app().filter(|_| is_ignored) {
-            Some(parent) if parent.spec.has_sync_option("RespectIgnoreDifferences=true") => Revert::Never,
+            Some(parent) if parent.spec.has_sync_option(RESPECT_IGNORES) => Revert::Never,
             Some(_) => when.max(Revert::OnNextSync),
             None => when,
         }

@@ -1,5 +1,6 @@
 //! What a move needs to know of the whole object, which views leave out.
 
+use argo_model::json::items;
 use argo_model::{Kind, Meta, names};
 use argo_plan::{Action, Change, Step, Target, annotation_path, content_digest, label_path};
 use argo_snapshot::{Fetch, Gap, Query, Read, Snapshot};
@@ -82,8 +83,4 @@ impl Query for ReadOriginal {
             grants: grants.collect(),
         })
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }

@@ -10,7 +10,7 @@ use argo_report::Fix;
 use argo_rules::commands;
 use argo_snapshot::{Fetch, Query, Read, ReadExt};
 use argocd::source::inputs::join;
-use argocd::source::{At, is_in_git, locate, yields_manifests};
+use argocd::source::{At, is_in_git, locate, made_up, yields_manifests};
 use argocd::{Install, instance_of};
 
 use super::keepers::{Wish, keeper};
@@ -69,7 +69,26 @@ impl Rename<'_, '_> {
             Some(SyncStatus::OutOfSync) if app.spec.auto_sync().is_some() => explain(format!(
                 "{object} is OutOfSync, and the auto-sync of a copy would deploy the difference. Settle that first."
             )),
-            Some(_) => return Ok(None),
+            Some(SyncStatus::OutOfSync) => return Ok(None),
+            Some(SyncStatus::Synced) => return self.made_up_values(),
+        }))
+    }
+
+    /// Where it cannot be rendered here, the copy is held back until it is Synced.
+    fn made_up_values(&self) -> Read<Option<Fix>> {
+        let (snapshot, own) = (self.fleet.snapshot, &self.app.spec.ignore_differences);
+        let shared = self.install.shared_ignores(snapshot).if_readable();
+        let all = made_up(snapshot, self.install, self.app).if_readable()?.unwrap_or_default();
+        let rules = own.iter().chain(shared?.unwrap_or_default());
+        let mut objects: Vec<_> = all.into_iter().map(|it| it.object).collect();
+        objects.retain(|object| !rules.clone().any(|rule| rule.selects(object)));
+        Ok((!objects.is_empty()).then(|| {
+Fix::new(format!(
+                "Each render of {} gives {} other values, so its copy would be OutOfSync, and a sync would replace them. \
+                 First pin those values, or list the fields in ignoreDifferences with RespectIgnoreDifferences=true.",
+                self.app.reference(),
+                list(objects, 3)
+            ))
         }))
     }
 

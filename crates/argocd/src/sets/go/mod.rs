@@ -3,13 +3,13 @@
 mod functions;
 mod parse;
 
+use argo_model::json::{entries, items};
 use argo_model::text::near_matches;
 use serde_json::Value;
 
 pub use self::functions::normalised;
 use self::parse::{Keyword, Node, Pipeline, Term};
 use super::outcome::Unrendered;
-use crate::json::{entries, items};
 
 /// The reason for an error quotes no parameter.
 pub(super) fn render(template: &str, parameters: &Value, is_strict: bool) -> Result<String, Unrendered> {

@@ -4,13 +4,12 @@ mod address;
 mod config;
 mod rights;
 
-use argo_model::{Digested, ObjectRef, kinds};
+use argo_model::{Digested, kinds, names};
 use argo_report::{Code, Finding};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
 use argocd::{Role, SETTINGS};
 
-use crate::access::RBAC;
 use crate::login::{Login, Provider};
 use crate::state::{InstallState, if_present};
 
@@ -35,12 +34,8 @@ struct Door<'s, 'a> {
 }
 
 impl<'a> Door<'_, 'a> {
-    fn settings(&self) -> ObjectRef {
-        kinds::CONFIG_MAP.object(self.argo.home(), SETTINGS)
-    }
-
     fn about(&self, code: Code, summary: String) -> Finding {
-        Finding::new(code, self.settings(), summary)
+        Finding::new(code, self.argo.install.settings_object(), summary)
     }
 
     /// The one that the server uses.
@@ -57,7 +52,7 @@ fn check(argo: &InstallState<'_>, found: &mut Findings) -> Read<()> {
     if is_core && argo.is_complete() {
         return Ok(());
     }
-    let has_rbac = argo.config_maps()?.iter().any(|map| map.metadata.name == RBAC);
+    let has_rbac = argo.config_maps()?.iter().any(|map| map.metadata.name == names::RBAC);
     let is_whole = argo.is_complete() || has_rbac && argo.install.parameters.is_some();
     let door = Door { argo, login: &login.digest, is_whole };
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use argo_model::application::go_bool;
+use argo_model::names::RBAC;
 use argo_model::{kinds, text};
 use argo_report::{Finding, Fix, Severity};
 use argo_snapshot::{Gap, Read, ReadExt};
 use argocd::SETTINGS;
 
 use super::{Door, GROUPS_UNREQUESTED, IMPOSSIBLE};
-use crate::access::{self, Policy, RBAC};
+use crate::access::{self, Policy};
 use crate::advice::edit_map;
 use crate::login::{Groups, Provider};
 use crate::settings;

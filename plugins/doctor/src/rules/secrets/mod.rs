@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use argo_model::tracking::application_of;
 use argo_model::{Application, KindView, Meta, ObjectRef, SecretKeys, kinds, names, text};
-use argo_report::{Code, Finding, Fix, Part};
+use argo_report::{Finding, Fix, Part};
+use argo_rules::codes::{SECRET_KEY_MISSING, SECRET_MISSING};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::{Read, ReadExt};
 use argocd::Parent;
@@ -20,11 +21,8 @@ use crate::advice;
 use crate::method::Method;
 use crate::state::{InstallState, generation_error};
 
-const MISSING: Code = Code::error("secret-missing");
-const KEY_MISSING: Code = Code::error("secret-key-missing");
-
 pub(super) const RULE: Rule<InstallState> =
-    Rule { name: "Pods that wait for Secrets", codes: &[MISSING, KEY_MISSING], check };
+    Rule { name: "Pods that wait for Secrets", codes: &[SECRET_MISSING, SECRET_KEY_MISSING], check };
 
 fn check(argo: &InstallState<'_>, found: &mut Findings) -> Read<()> {
     for site in sites::all(argo, found)? {
@@ -88,7 +86,7 @@ fn judge(
 /// The Secret of a generator that has another name.
 fn ungenerated(secret: ObjectRef, generator: ObjectRef, app: &Application) -> Finding {
     let summary = format!("Secret {} does not exist; {generator} has not made it.", secret.qualified_name());
-    Finding::new(MISSING, secret, summary)
+    Finding::new(SECRET_MISSING, secret, summary)
         .related([generator.clone(), app.reference()])
         .fix(advice::explain("Find out what ails it:", app))
         .explained_by([Part::Object(generator)])
@@ -105,18 +103,18 @@ fn missing(argo: &InstallState<'_>, makers: &Makers<'_>, secret: ObjectRef) -> (
             }
         };
         let summary = format!("Secret {name} does not exist, and Argo CD's own Pods need the Redis password in it.");
-        let finding = Finding::new(MISSING, secret.clone(), summary).fix(Fix::new(fix));
+        let finding = Finding::new(SECRET_MISSING, secret.clone(), summary).fix(Fix::new(fix));
         return (finding.explained_by([Part::Object(secret)]), Vec::new());
     }
     let Some(trace) = makers.trace(&secret) else {
-        let finding = Finding::new(MISSING, secret, format!("Secret {name} does not exist."))
+        let finding = Finding::new(SECRET_MISSING, secret, format!("Secret {name} does not exist."))
             .evidence("No Application that was seen lists it, and none that might make it is failing.")
             .fix(Fix::new("Create it, or correct its name in the Pod's template."));
         return (finding, Vec::new());
     };
     let suspects = trace.apps.iter().filter(|app| generation_error(app).is_some()).map(|app| app.reference()).collect();
     let runners_up = text::list(makers.runners_up(&trace, &secret).iter().map(|app| &app.metadata.name), 3);
-    let finding = Finding::new(MISSING, secret, format!("Secret {name} does not exist; {}.", trace.verdict()))
+    let finding = Finding::new(SECRET_MISSING, secret, format!("Secret {name} does not exist; {}.", trace.verdict()))
         .likely_if(trace.is_guess())
         .evidence(trace.evidence())
         .facts((!runners_up.is_empty()).then(|| format!("The next guess is a failing plugin app: {runners_up}.")))
@@ -157,14 +155,18 @@ fn key_missing(
     };
     let failing = app.filter(|app| generation_error(app).is_some());
     let finding =
-        Finding::new(KEY_MISSING, secret.clone(), format!("Secret {} has no key {keys}.", secret.qualified_name()))
-            .facts(present)
-            .facts(origin.as_ref().map(|origin| format!("It comes from {origin}.")))
-            .related(origin)
-            .fix(Fix::new(format!("{fix} Or have the Pods read a key that exists.")))
-            .fixes(failing.map(|app| {
-                advice::explain("That app cannot be rendered, so no change to it will arrive. Find out why:", app)
-            }));
+        Finding::new(
+            SECRET_KEY_MISSING,
+            secret.clone(),
+            format!("Secret {} has no key {keys}.", secret.qualified_name()),
+        )
+        .facts(present)
+        .facts(origin.as_ref().map(|origin| format!("It comes from {origin}.")))
+        .related(origin)
+        .fix(Fix::new(format!("{fix} Or have the Pods read a key that exists.")))
+        .fixes(failing.map(|app| {
+            advice::explain("That app cannot be rendered, so no change to it will arrive. Find out why:", app)
+        }));
     Ok(finding)
 }
 

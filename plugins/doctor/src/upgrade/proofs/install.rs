@@ -5,6 +5,7 @@ use argo_report::{Finding, Fix};
 use argo_rules::Findings;
 use argo_snapshot::{Read, ReadExt};
 use argocd::SETTINGS;
+use argocd::sync_options::SERVER_SIDE_APPLY;
 
 use crate::advice::{self, edit_map};
 use crate::method::{self, Method};
@@ -16,7 +17,7 @@ pub(in crate::upgrade) fn broken_target(trial: &Trial<'_, '_>, found: &mut Findi
     let has_own_image = components.iter().any(|it| method::is_from_chart(it.meta()))
         || matches!(trial.argo.method, Method::Helm(_) | Method::Operator(_));
     if trial.span.to == trial.change.since && !has_own_image {
-        let object = components.first().map_or_else(|| trial.settings(), |it| it.reference.clone());
+        let object = components.first().map_or_else(|| trial.argo.install.settings_object(), |it| it.reference.clone());
         let summary = "The manifests of 2.14.0 name an image that does not exist, so no new Pod would start.";
         found.push(Finding::new(trial.code, object, summary).fix(Fix::new("Upgrade to 2.14.1 or later instead.")));
     }
@@ -36,7 +37,7 @@ pub(in crate::upgrade) fn in_cluster(trial: &Trial<'_, '_>, found: &mut Findings
     if !apps.is_empty() {
         let effect =
             format!("{KEY}: \"false\" also stops the apps that exist: {} will go Unknown", advice::names(&apps));
-        let finding = (trial.finding(trial.settings(), effect))
+        let finding = (trial.finding(trial.argo.install.settings_object(), effect))
             .evidence("They can then not sync, and deleting one leaves its resources behind.")
             .related(references(&apps))
             .fix(edit_map(
@@ -62,9 +63,8 @@ pub(in crate::upgrade) fn hydrator_root(trial: &Trial<'_, '_>, found: &mut Findi
 
 pub(in crate::upgrade) fn server_side(trial: &Trial<'_, '_>, found: &mut Findings) -> Read<()> {
     const CRD: &str = "applicationsets.argoproj.io";
-    const OPTION: &str = "ServerSideApply=true";
     // A replace writes no annotation either.
-    let options = [OPTION, "Replace=true"];
+    let options = [SERVER_SIDE_APPLY, "Replace=true"];
     let apps = trial.apps_that(|app| {
         let is_here = app.spec.destination.is_in_cluster()
             || matches!(&trial.argo.method, Method::Application { app: own, .. } if *own == app.reference());
@@ -82,9 +82,11 @@ pub(in crate::upgrade) fn server_side(trial: &Trial<'_, '_>, found: &mut Finding
             app.metadata.name
         );
         let finding = (trial.finding(app.reference(), effect))
-            .evidence(format!("The app holds {CRD}, and lacks {OPTION}."))
+            .evidence(format!("The app holds {CRD}, and lacks {SERVER_SIDE_APPLY}."))
             .related([kinds::CRD.object("", CRD)])
-            .fix(Fix::new(format!("Add {OPTION} to its spec.syncPolicy.syncOptions, wherever it is declared.")));
+            .fix(Fix::new(format!(
+                "Add {SERVER_SIDE_APPLY} to its spec.syncPolicy.syncOptions, wherever it is declared."
+            )));
         found.push(finding);
     }
     Ok(())

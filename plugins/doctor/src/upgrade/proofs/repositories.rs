@@ -1,14 +1,15 @@
 //! Changes after which a repository can no longer be read.
 
 use argo_model::application::Source;
+use argo_model::json::{entries, items, text};
+use argo_model::names::KNOWN_HOSTS;
 use argo_model::pattern::glob_matches;
 use argo_model::{Application, Digest, Digested, View, kinds, names, redact, text};
 use argo_report::{Fix, Severity};
 use argo_rules::{Findings, grouped};
 use argo_snapshot::{Gap, Read, ReadExt};
 use argocd::SETTINGS;
-use argocd::credentials::{self, KNOWN_HOSTS, LoginSecret, Wanted};
-use argocd::json::{entries, items, text};
+use argocd::credentials::{self, LoginSecret, Wanted};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -96,7 +97,7 @@ pub(in crate::upgrade) fn legacy(trial: &Trial<'_, '_>, found: &mut Findings) ->
     let remove = edit_map(argo, SETTINGS, &format!("Once each has its Secret, remove {keys}"));
     let Some(first) = left.iter().max_by_key(|it| it.has_login) else {
         let effect = format!("{keys} in {SETTINGS} is no longer read, but a Secret stands in for each entry");
-        found.push(trial.finding(trial.settings(), effect).severity(Severity::Info).fix(remove));
+        found.push(trial.finding(trial.argo.install.settings_object(), effect).severity(Severity::Info).fix(remove));
         return Ok(());
     };
 
@@ -110,11 +111,12 @@ pub(in crate::upgrade) fn legacy(trial: &Trial<'_, '_>, found: &mut Findings) ->
     let harm =
         if apps.is_empty() { String::new() } else { format!(", so the login is lost to {}", advice::names(&apps)) };
     let declare = Fix::new("Before the upgrade, declare each entry as a Secret, with its other settings. For example:");
-    let finding = (trial.finding(trial.settings(), format!("{keys} in {SETTINGS} is no longer read{harm}")))
-        .facts(text::first_facts(left.iter().map(|it| format!("{} is only in {}.", it.url, it.key)), 10, "repository"))
-        .related(references(&apps))
-        .fix(Fix { snippet: first.as_secret(argo.home()), ..declare })
-        .fix(remove);
+    let finding = (trial
+        .finding(trial.argo.install.settings_object(), format!("{keys} in {SETTINGS} is no longer read{harm}")))
+    .facts(text::first_facts(left.iter().map(|it| format!("{} is only in {}.", it.url, it.key)), 10, "repository"))
+    .related(references(&apps))
+    .fix(Fix { snippet: first.as_secret(argo.home()), ..declare })
+    .fix(remove);
     found.push(finding);
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! Changes in how an app's resources are tracked, compared and judged.
 
 use argo_model::application::ManagedResource;
+use argo_model::json::{items, text};
 use argo_model::{Application, Digest, Digested, Kind, KindView, ObjectRef, Timestamp, kinds, names, text};
 use argo_report::Fix;
 use argo_rules::Findings;
 use argo_snapshot::{Gap, Read, ReadExt};
 use argocd::SETTINGS;
-use argocd::json::{items, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -42,7 +42,7 @@ pub(in crate::upgrade) fn tracking(trial: &Trial<'_, '_>, found: &mut Findings) 
             "resources are tracked by annotation, so what leaves Git will not be pruned from {}",
             advice::names(&apps)
         );
-        let finding = (trial.finding(trial.settings(), effect))
+        let finding = (trial.finding(trial.argo.install.settings_object(), effect))
             .evidence(format!("{KEY} is not set, and with ApplyOutOfSyncOnly=true a resource that is in sync never gets the annotation."))
             .related(references(&apps))
             .fix(edit_map(trial.argo, SETTINGS, &format!("Set {KEY} to label, which is what it does today")))
@@ -67,7 +67,7 @@ pub(in crate::upgrade) fn excluded_kinds(trial: &Trial<'_, '_>, found: &mut Find
         apps.iter().flat_map(|app| app.status.resources.iter().filter(is_excluded).map(|it| (*app, it.reference())));
     let Some((apps, lost)) = gathered(lost.collect()) else { return Ok(()) };
     let effect = format!("the stock {KEY} hides {} from {}", text::some_of(&lost, 3, "resource"), advice::names(&apps));
-    let finding = (trial.finding(trial.settings(), effect))
+    let finding = (trial.finding(trial.argo.install.settings_object(), effect))
         .evidence("An app then stays Synced, while such a resource is neither applied, repaired nor pruned.")
         .related(references(&apps).into_iter().chain(lost))
         .fix(edit_map(

@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use argo_model::application::go_bool;
+use argo_model::names::RBAC;
 use argo_model::text;
 use argo_report::{Finding, Fix};
 use argo_rules::{Findings, grouped};
 use argo_snapshot::{Gap, Read, ReadExt};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
-use crate::access::{self, Effect, Grant, Line, Origin, Policy, RBAC, Request, Resource, Says};
+use crate::access::{self, Effect, Grant, Line, Origin, Policy, Request, Resource, Says};
 use crate::advice::edit_map;
 use crate::settings::{INHERITANCE, LOGS_ENFORCED};
 use crate::upgrade::change::Trial;

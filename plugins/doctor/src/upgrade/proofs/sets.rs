@@ -54,7 +54,7 @@ fn difference(trial: &Trial<'_, '_>, set: &ObjectRef) -> Read<Difference> {
                 whole,
             )?;
             let apps = apps.ok_or_else(|| Gap::unavailable("a revision that it reads does not exist"))?;
-            let named = apps.into_iter().map(|app| (argocd::json::text(&app["metadata"]["name"]).to_owned(), app));
+            let named = apps.into_iter().map(|app| (argo_model::json::text(&app["metadata"]["name"]).to_owned(), app));
             Read::Ok(named.collect::<BTreeMap<_, _>>())
         });
         let (before, after) = (before?, after?);

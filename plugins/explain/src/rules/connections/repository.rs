@@ -1,12 +1,13 @@
 //! The way to a repository.
 
 use argo_model::failure::RepoFault;
+use argo_model::names::{KNOWN_HOSTS, TLS_CERTIFICATES};
 use argo_model::text::list;
 use argo_model::{ConfigMap, KindView, View, kinds};
 use argo_report::{Code, Finding, Fix};
 use argo_rules::causes::credentials as shared;
 use argo_snapshot::{Read, ReadExt};
-use argocd::credentials::{self, KNOWN_HOSTS, LoginSecret, Pick, Wanted};
+use argocd::credentials::{self, LoginSecret, Pick, Wanted};
 
 use super::{CA_UNTRUSTED, CREDENTIAL_REFUSED};
 use crate::finding::AppFinding;
@@ -16,7 +17,6 @@ pub(super) const CREDENTIAL_MISMATCH: Code = Code::error("credential-mismatch");
 pub(super) const CREDENTIAL_MISSING: Code = Code::error("credential-missing");
 pub(super) const HOST_KEY_CHANGED: Code = Code::error("host-key-changed");
 pub(super) const HOST_KEY_UNKNOWN: Code = Code::error("host-key-unknown");
-const CERTIFICATES: &str = "argocd-tls-certs-cm";
 
 pub(super) fn cause(state: &AppState<'_>, url: &str, fault: RepoFault, detail: &str) -> Read<Option<AppFinding>> {
     let (snapshot, home) = (state.snapshot, state.install.home.as_str());
@@ -83,6 +83,13 @@ fn login(state: &AppState<'_>, url: &str, fault: RepoFault) -> Read<Option<AppFi
             let cause = expired.and_then(|it| shared::expired(name(secret), url, it, snapshot.now()));
             Ok(cause.or_else(|| (fault == RepoFault::Credentials).then(refused)).and_then(told))
         }
+        None if detail.is_some_and(|it| it.repos_with_password.iter().any(|it| it == url)) => {
+            let summary = format!("{url} refuses the login that is written in the app's repoURL.");
+            let fix =
+                Fix::new("Renew it, and keep it in a repository Secret: whoever reads the app can read a repoURL.");
+            let finding = Finding::new(CREDENTIAL_REFUSED, state.app.reference(), summary).fix(fix).grouped_by(url);
+            Ok((fault == RepoFault::Credentials).then_some(finding).and_then(told))
+        }
         None => unpicked(state, &wanted, all, fault).map(|it| it.and_then(told)),
     }
 }
@@ -108,7 +115,9 @@ fn unpicked(
         state.app.reference(),
         format!("{url} asks for a login, and no Secret has one for it."),
     )
-    .evidence("If the app's repoURL holds a login, which is never read, the server has refused that.");
+    .facts(wanted.has_user.then(|| {
+        "The app's repoURL has a user and no password. If that is a token, the server has refused it.".to_owned()
+    }));
     let fix = Fix::new(format!(
         "Check the URL. Then add a Secret in {home} with that url and the label argocd.argoproj.io/secret-type: repository."
     ));
@@ -155,16 +164,16 @@ fn host_key(state: &AppState<'_>, url: &str, fault: RepoFault) -> Read<AppFindin
 
 fn untrusted(state: &AppState<'_>, url: &str) -> Read<AppFinding> {
     let (home, (host, _)) = (&state.install.home, argo_git::url::host_and_port(url));
-    let map = state.snapshot.get::<ConfigMap>(home, CERTIFICATES).if_readable()?;
+    let map = state.snapshot.get::<ConfigMap>(home, TLS_CERTIFICATES).if_readable()?;
     let keys: Vec<&str> = map.flatten().into_iter().flat_map(ConfigMap::keys).collect();
     let why = if keys.contains(&host) {
         format!("the CA under {host} did not sign it")
     } else {
         format!("it has no key {host}")
     };
-    let summary = format!("{CERTIFICATES} does not trust the certificate of {host}: {why}.");
+    let summary = format!("{TLS_CERTIFICATES} does not trust the certificate of {host}: {why}.");
     let finding =
-        Finding::new(CA_UNTRUSTED, kinds::CONFIG_MAP.object(home, CERTIFICATES), summary)
+        Finding::new(CA_UNTRUSTED, kinds::CONFIG_MAP.object(home, TLS_CERTIFICATES), summary)
             .facts((!keys.is_empty()).then(|| {
                 format!("Its keys are {}. An entry replaces the system's roots for its host.", list(&keys, 8))
             }))

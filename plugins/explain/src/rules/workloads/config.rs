@@ -3,13 +3,12 @@
 use argo_model::text::{list, near_matches};
 use argo_model::{Kind, SecretKeys, kinds};
 use argo_report::{Code, Fix};
+use argo_rules::codes::{SECRET_KEY_MISSING, SECRET_MISSING};
 use argo_snapshot::{Read, ReadExt};
 
 use super::suspect::Suspect;
 use crate::finding::AppFinding;
 
-pub(super) const SECRET_MISSING: Code = Code::error("secret-missing");
-pub(super) const SECRET_KEY_MISSING: Code = Code::error("secret-key-missing");
 pub(super) const CONFIGMAP_MISSING: Code = Code::error("configmap-missing");
 pub(super) const CONFIGMAP_KEY_MISSING: Code = Code::error("configmap-key-missing");
 

@@ -10,6 +10,7 @@ mod suspect;
 use argo_model::application::Phase;
 use argo_model::{KindView, Meta, ObjectRef, OwnerReference, kinds, names};
 use argo_report::{Finding, Fix, Part};
+use argo_rules::codes::{SECRET_KEY_MISSING, SECRET_MISSING};
 use argo_rules::{Findings, Rule, grouped};
 use argo_snapshot::{Cause, Gap, Read, ReadExt, Snapshot};
 
@@ -30,8 +31,8 @@ pub(super) const RULE: Rule<AppState> = Rule {
     codes: &[
         config::CONFIGMAP_KEY_MISSING,
         config::CONFIGMAP_MISSING,
-        config::SECRET_KEY_MISSING,
-        config::SECRET_MISSING,
+        SECRET_KEY_MISSING,
+        SECRET_MISSING,
         container::CONTAINER_CRASHING,
         container::CONTAINER_NOT_STARTED,
         container::CONTAINER_OOM_KILLED,

@@ -1,10 +1,12 @@
 //! Which class an Ingress asks for, and whether a controller answers to that.
 
+use argo_model::names;
+
 use super::products::product_of;
 use crate::edges::intake::Intake;
 use crate::inventory::{Found, Inventory, Lookup};
 use crate::program::Product;
-use crate::views::ingress::{CLASS_ANNOTATION, Ingress, IngressClass};
+use crate::views::ingress::{Ingress, IngressClass};
 
 /// How an Ingress asks for its controller.
 #[derive(Clone, Copy)]
@@ -30,7 +32,7 @@ pub(crate) fn class_of<'a>(inventory: &Inventory<'a>, ingress: Found<'a, Ingress
 
 pub(super) fn request_of<'a>(inventory: &Inventory<'a>, ingress: Found<'a, Ingress>) -> Request<'a> {
     let reads_annotation = |name| inventory.classes.find("", name).is_some_and(|class| prefers_annotation(&class));
-    match (ingress.view.spec.ingress_class_name.as_deref(), ingress.view.annotation(CLASS_ANNOTATION)) {
+    match (ingress.view.spec.ingress_class_name.as_deref(), ingress.view.annotation(names::INGRESS_CLASS)) {
         (Some(class), Some(annotation)) if reads_annotation(class) || reads_annotation(annotation) => {
             Request::Annotation(annotation)
         }
@@ -58,7 +60,7 @@ pub(super) fn default_class<'a>(inventory: &Inventory<'a>) -> Option<Found<'a, I
 
 pub(super) fn claims(inventory: &Inventory<'_>, intake: &Intake, ingress: &Ingress, request: Request<'_>) -> bool {
     // Given both, F5 goes by the annotation and the others by the field.
-    let request = match (&ingress.spec.ingress_class_name, ingress.annotation(CLASS_ANNOTATION)) {
+    let request = match (&ingress.spec.ingress_class_name, ingress.annotation(names::INGRESS_CLASS)) {
         (Some(_), Some(annotation)) if intake.dialect == Product::F5 => Request::Annotation(annotation),
         (Some(class), Some(_)) => Request::Class(class),
         _ => request,

@@ -1,5 +1,6 @@
 //! `class-unserved`: the three ways in which an Ingress is left without a controller.
 
+use argo_model::names::INGRESS_CLASS;
 use argo_model::text;
 use argo_report::Severity;
 
@@ -12,7 +13,7 @@ use crate::inventory::{Found, Inventory};
 use crate::matching::Host;
 use crate::patch::Patch;
 use crate::route::Basis;
-use crate::views::ingress::{CLASS_ANNOTATION, Ingress};
+use crate::views::ingress::Ingress;
 
 /// The class exists and its product runs, but with flags that leave the class out. Only a warning, because another
 /// of its kind may run under an image that is not recognised, or outside the cluster.
@@ -80,7 +81,7 @@ pub(super) fn unclaimed<'a>(
     let (cause, is_sure) = match request {
         Request::Class(name) => (format!("names IngressClass {name}, which does not exist"), !ingress.has_address()),
         Request::Annotation(value) => {
-            (format!("has {CLASS_ANNOTATION}: {value}, which no controller takes"), sees_every_controller)
+            (format!("has {INGRESS_CLASS}: {value}, which no controller takes"), sees_every_controller)
         }
         Request::Nothing => ("has no class, and no controller takes such Ingresses".to_owned(), sees_every_controller),
     };
@@ -112,7 +113,7 @@ pub(super) fn unclaimed<'a>(
             source,
             format!("Set ingressClassName to {class}"),
             &Patch::Merge(serde_json::json!({
-                "metadata": {"annotations": {CLASS_ANNOTATION: null}},
+                "metadata": {"annotations": {INGRESS_CLASS: null}},
                 "spec": {"ingressClassName": class},
             })),
         ),

@@ -1,5 +1,6 @@
 //! The routers that Traefik makes of IngressRoutes and IngressRouteTCPs.
 
+use argo_model::names;
 use argo_rules::Findings;
 use argo_snapshot::Gap;
 
@@ -9,7 +10,6 @@ use crate::finding::RouteFinding;
 use crate::inventory::{Found, Inventory};
 use crate::matching::Host;
 use crate::route::{Backend, Dial, Protocol, Route};
-use crate::views::ingress::CLASS_ANNOTATION;
 use crate::views::traefik::{IngressRoute, RouterService};
 
 pub(crate) fn hosts_of(object: &IngressRoute) -> impl Iterator<Item = Host> {
@@ -17,7 +17,7 @@ pub(crate) fn hosts_of(object: &IngressRoute) -> impl Iterator<Item = Host> {
 }
 
 fn class_of(object: &IngressRoute) -> Option<&str> {
-    object.spec.ingress_class_name.as_deref().or(object.metadata.annotation(CLASS_ANNOTATION))
+    object.spec.ingress_class_name.as_deref().or(object.metadata.annotation(names::INGRESS_CLASS))
 }
 
 /// Why this Traefik does not take the object, as a predicate.

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use argo_model::{Digest, Digested, Kind, redact};
+use argo_model::json::{entries, text};
+use argo_model::{Digest, Digested, Kind, names, redact};
 use argo_report::Severity;
 use argo_rules::Findings;
 use argo_snapshot::{Cause, Gap, Read};
-use argocd::json::{entries, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ use crate::inventory::{Found, Inventory};
 use crate::matching::Host;
 use crate::route::{Backend, Target};
 use crate::server::{Mode, Server};
-use crate::views::ingress::{CLASS_ANNOTATION, Ingress};
+use crate::views::ingress::Ingress;
 use crate::views::service::{Service, ServicePort};
 
 const BACKEND_CONFIG: Kind = Kind::namespaced("cloud.google.com", "v1", "BackendConfig", "backendconfigs");
@@ -83,7 +83,7 @@ fn is_gkes(ingress: &Ingress) -> bool {
         "kubernetes.io/ingress.global-static-ip-name",
         "ingress.kubernetes.io/backends",
     ];
-    match ingress.annotation(CLASS_ANNOTATION).or(ingress.spec.ingress_class_name.as_deref()) {
+    match ingress.annotation(names::INGRESS_CLASS).or(ingress.spec.ingress_class_name.as_deref()) {
         Some(class) => matches!(class, "gce" | "gce-internal"),
         None => ingress.metadata.annotations.keys().any(|key| signs.iter().any(|sign| key.starts_with(sign))),
     }

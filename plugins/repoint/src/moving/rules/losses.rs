@@ -3,11 +3,12 @@
 use argo_model::text::list;
 use argo_model::{ObjectRef, kinds};
 use argo_report::Fix;
+use argo_rules::codes::WOULD_LEAVE_BEHIND;
 use argo_rules::{Findings, Rule};
 use argo_snapshot::{Gap, Read};
 use argocd::consequences::Outcome;
 
-use crate::losses::{self, WOULD_DELETE_APP, WOULD_LEAVE_BEHIND};
+use crate::losses::{self, WOULD_DELETE_APP};
 use crate::moving::forecast::Forecast;
 use crate::objection::{MoveFinding, Objecting};
 

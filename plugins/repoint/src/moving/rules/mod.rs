@@ -3,6 +3,7 @@
 mod appset_owned;
 mod external_owner;
 mod losses;
+mod mirror;
 mod old_in_git;
 mod operation;
 mod parent_reverts;
@@ -34,6 +35,7 @@ impl RuleSet for Forecast<'static> {
         appset_owned::RULE,
         passed_down::RULE,
         external_owner::RULE,
+        mirror::RULE,
         will_repoint::RULE,
     ];
 }
