@@ -91,6 +91,16 @@ fn a_field_is_misplaced_or_malformed() {
 }
 
 #[test]
+fn a_root_with_a_misspelt_kind_is_not_passed_over() {
+    let repo = shop();
+    for kind in ["application", "Aplication"] {
+        repo.put("other.yaml", with(app("other", "shop"), json!({"kind": kind})));
+        finds(&repo.check(), &["manifest-invalid Application/other.yaml"]).assert_says("Application may be meant");
+    }
+    is_clear(&repo.put("other.yaml", with(app("other", "shop"), json!({"kind": "Rollout"}))).check());
+}
+
+#[test]
 fn a_sync_option_is_misspelt() {
     let repo = shop();
     let options = |options| app_with("shop", "shop", json!({"syncPolicy": {"syncOptions": options}}));

@@ -27,10 +27,10 @@ pub(crate) fn decode<T: DeserializeOwned + Default>(value: &[u8]) -> Result<T> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
     use std::io::Write;
 
     use flate2::write::GzEncoder;
+    use proptest::prelude::*;
 
     use super::*;
 

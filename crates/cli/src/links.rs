@@ -1,7 +1,8 @@
 //! Gives each installed plugin its other two names. Neither krew nor cargo installs more than one.
 
 use std::collections::BTreeMap;
-use std::env::{self, consts::EXE_SUFFIX};
+use std::env::consts::EXE_SUFFIX;
+use std::env::{self};
 #[cfg(unix)]
 use std::os::unix::fs::symlink;
 #[cfg(windows)]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use argo_files::{Document, Holds, Loaded, PassedOver};
-use argo_model::text::is_typo_of;
+use argo_model::text::is_nearly;
 use argo_model::{Kind, ObjectRef};
 use argo_report::Skipped;
 use argo_snapshot::Manifests;
@@ -40,13 +40,13 @@ fn misspelt(document: &Document, subjects: &[Kind]) -> Option<Skipped> {
     if subjects.iter().any(|subject| object.is(subject)) {
         return None;
     }
-    let is_near = |written: &str, right: &str| written.eq_ignore_ascii_case(right) || is_typo_of(written, right);
+
     let meant = subjects.iter().find(|subject| {
         // Other projects have an Application or a Gateway too, in groups of their own.
         let is_its_group = object.group().is_empty() && object.kind == subject.kind
-            || is_near(object.group(), &subject.group)
+            || is_nearly(object.group(), &subject.group)
             || [object.group(), &subject.group].iter().all(|it| it.contains("argoproj"));
-        is_its_group && is_near(&object.kind, &subject.kind)
+        is_its_group && is_nearly(&object.kind, &subject.kind)
     })?;
     let reason = format!(
         "no cluster takes {} of {}; it may be meant as {} of {}",

@@ -157,6 +157,9 @@ impl<'a> Objects<'a> {
         let name = names.name.filter(|name| !name.is_empty()).or(names.generate_name).unwrap_or_default();
         // Tools keep their settings in nameless documents, but one that is shaped like an object was meant for a cluster.
         let needs_name = (header.metadata.is_some() || header.spec.is_some()) && !api_version.starts_with(KUSTOMIZE);
+        if name.is_empty() && needs_name && header.items.is_some() {
+            return Err(Fault::new(line, "it has items, but its kind does not end in List"));
+        }
         if name.is_empty() && needs_name {
             return Err(Fault::new(line, "the object has no metadata.name"));
         }

@@ -104,7 +104,8 @@ fn unzip(packed: &[u8]) -> Result<Vec<u8>, &'static str> {
 mod tests {
     use std::io::Write;
 
-    use flate2::{Compression, write::GzEncoder};
+    use flate2::Compression;
+    use flate2::write::GzEncoder;
     use serde_json::json;
 
     use super::*;

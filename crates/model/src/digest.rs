@@ -1,9 +1,10 @@
 //! Views that are worked out from a whole object, because the answer depends on values that must not be kept.
 
-use crate::{Meta, View};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+
+use crate::{Meta, View};
 
 /// A secret-free conclusion about one object.
 pub trait Digest: Serialize + DeserializeOwned + 'static {

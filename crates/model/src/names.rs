@@ -45,6 +45,8 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 
 /// Which program an object belongs to.
 pub const NAME_LABEL: &str = "app.kubernetes.io/name";
+/// Which installation of that program: a Helm release, or an Application.
+pub const INSTANCE_LABEL: &str = "app.kubernetes.io/instance";
 /// The whole that this program is a part of.
 pub const PART_OF: &str = "app.kubernetes.io/part-of";
 /// That program's version.

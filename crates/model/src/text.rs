@@ -84,6 +84,11 @@ pub fn is_typo_of(written: &str, right: &str) -> bool {
     strsim::osa_distance(&written.to_lowercase(), &right.to_lowercase()) == 1
 }
 
+/// Whether two words are the same, but for their case or one slip.
+pub fn is_nearly(written: &str, right: &str) -> bool {
+    written.eq_ignore_ascii_case(right) || is_typo_of(written, right)
+}
+
 /// Up to three candidates that `wanted` may be a slip for, nearest first.
 pub fn near_matches<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let wanted = wanted.to_lowercase();

@@ -5,12 +5,12 @@ use std::fmt;
 use crate::{ConfigMap, Meta, ObjectRef, kinds, names};
 
 /// The label that carries the mark unless argocd-cm names another. Helm charts set it too.
-pub const DEFAULT_LABEL: &str = "app.kubernetes.io/instance";
+pub const DEFAULT_LABEL: &str = names::INSTANCE_LABEL;
 /// Tells apart the marks of several Argo CDs that deploy to one cluster.
 pub const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
 
 /// The name under which Argo CD applies objects.
-const FIELD_MANAGER: &str = "argocd-controller";
+pub const FIELD_MANAGER: &str = "argocd-controller";
 const MAX_LABEL_LENGTH: usize = 63;
 
 /// Where the mark is written: `application.resourceTrackingMethod` in argocd-cm.

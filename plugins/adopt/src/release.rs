@@ -7,7 +7,7 @@ use argo_model::text::shell_quote;
 use argo_model::{Meta, names};
 
 /// Where charts put their release's name: today's convention, then Helm 2's.
-pub(crate) const RELEASE_LABELS: [&str; 2] = ["app.kubernetes.io/instance", "release"];
+pub(crate) const RELEASE_LABELS: [&str; 2] = [names::INSTANCE_LABEL, "release"];
 const LONGEST_NAME: usize = 53;
 
 /// Two releases of one name in different namespaces are different releases.

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use argo_files::{Document, Origin};
+use argo_model::text::is_nearly;
 use argo_model::{Application, Kind, ObjectRef, kinds, names};
 use argo_render::{Cluster, Failure, Output};
 use argocd::source::folder::object_of;
@@ -149,12 +150,7 @@ impl App {
 
     /// A manifest whose kind is a slip for one of Argo CD's own, with that kind. No sync starts with such a one.
     pub(crate) fn misspelt(&self) -> Option<(&argo_files::Document, &'static str)> {
-        self.documents().filter(|it| it.api_version.starts_with("argoproj.io/")).find_map(|document| {
-            let (written, own) = (document.kind.as_str(), ["Application", "ApplicationSet", "AppProject"]);
-            let is_meant =
-                |kind: &&str| written.eq_ignore_ascii_case(kind) || argo_model::text::is_typo_of(written, kind);
-            Some((document, own.into_iter().find(is_meant).filter(|_| !own.contains(&written))?))
-        })
+        self.documents().find_map(|document| Some((document, meant_kind(document)?)))
     }
 
     pub(crate) fn is_rendered(&self) -> bool {
@@ -194,6 +190,13 @@ pub(crate) fn parsed(document: &Document) -> Value {
 
 pub(crate) fn is_of(document: &Document, kind: &Kind) -> bool {
     document.kind == kind.kind && object_of(document).is(kind)
+}
+
+/// The kind of Argo CD's that a manifest's own is a slip for.
+pub(crate) fn meant_kind(document: &Document) -> Option<&'static str> {
+    let (written, own) = (document.kind.as_str(), ["Application", "ApplicationSet", "AppProject"]);
+    let is_unknown = document.api_version.starts_with("argoproj.io/") && !own.contains(&written);
+    own.into_iter().find(|kind| is_unknown && is_nearly(written, kind))
 }
 
 /// Whether it is an Application or a set.

@@ -13,7 +13,7 @@ use argocd::source::inputs::{join, within};
 use serde_json::Value;
 
 use crate::config::{self, Config};
-use crate::node::{is_maker, is_setting};
+use crate::node::{is_maker, is_setting, meant_kind};
 
 const TEMPLATE_ENDINGS: [&str; 8] = [".gotmpl", ".j2", ".jinja", ".jsonnet", ".template", ".tftpl", ".tmpl", ".tpl"];
 /// How many files are in memory at once.
@@ -122,7 +122,9 @@ impl Facts {
         facts.names_apps = is_argo_cds && values("kind").any(is_maker_kind);
         facts.paths = values("path").filter(|_| facts.names_apps).map(clean_path).collect();
         if !is_argo_cds
-            && !["argocd-cm", "argocd.argoproj.io/secret-type", "part-of: argocd"].iter().any(|it| content.contains(it))
+            && ![argocd::SETTINGS, argo_model::names::SECRET_TYPE, "part-of: argocd"]
+                .iter()
+                .any(|it| content.contains(it))
         {
             return facts;
         }
@@ -132,6 +134,13 @@ impl Facts {
                 facts.error = Some(error)
             }
             _ => facts.is_template = true,
+        }
+        if let Some((Document { origin, kind, .. }, meant)) =
+            facts.documents.iter().find_map(|it| Some((it, meant_kind(it)?)))
+        {
+            let reason = format!("No cluster has the kind {kind}; {meant} may be meant.");
+            facts.error = Some(FileError { file: origin.file.clone(), line: Some(origin.line), reason });
+            facts.names_apps = true;
         }
         facts.documents.retain(|it| is_maker(it) || is_setting(it));
         for maker in facts.documents.iter().filter(|it| is_maker(it)) {

@@ -14,14 +14,13 @@ use futures::future::join_all;
 use serde_json::Value;
 
 use crate::node::{App, Body, Declared, Node, is_maker};
-
 use crate::side::{Side, View};
 
 /// What the files of an app that makes others must mention. An Application needs a repository.
 const SIGN_OF_APPS: &str = "repoURL";
 /// The same for an app that sets Argo CD up.
 const SIGNS_OF_SETTINGS: [&str; 5] =
-    ["AppProject", "argocd-cm", "argo-cd", "part-of: argocd", "argoproj.io/secret-type"];
+    ["AppProject", argocd::SETTINGS, "argo-cd", "part-of: argocd", "argoproj.io/secret-type"];
 /// Deeper than this, an app makes a new one of itself for ever.
 const DEEPEST: usize = 20;
 /// The same, where each makes several.

@@ -119,5 +119,5 @@ pub(crate) fn is_tillers(meta: &Meta) -> bool {
 
 /// The release that Tiller's labels name.
 pub(crate) fn tillers_release(meta: &Meta) -> &str {
-    meta.label("app.kubernetes.io/instance").or_else(|| meta.label("release")).unwrap_or("argocd")
+    meta.label(names::INSTANCE_LABEL).or_else(|| meta.label("release")).unwrap_or("argocd")
 }

@@ -13,10 +13,9 @@ use serde_json::json;
 use crate::evidence::Route;
 use crate::finding::AppFinding;
 use crate::question::{Chosen, Question};
+use crate::state::AppState;
 use crate::subjects::Subjects;
 use crate::{remedy, sets};
-
-use crate::state::AppState;
 
 /// Finds the subjects, and waits for the evidence on those that are troubled.
 ///

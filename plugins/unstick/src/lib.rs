@@ -28,7 +28,6 @@ use argo_report::{Code, Diagnosis};
 use argo_snapshot::Snapshot;
 
 use crate::analysis::Analyst;
-
 use crate::context::{Options, Stuck};
 
 /// The flags of `kubectl argo-unstick`.

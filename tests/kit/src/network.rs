@@ -1,8 +1,7 @@
 //! The lab has no kube-proxy, so a test serves a Service's ports itself, on its loopback cluster IP.
 
-use std::io;
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::thread;
+use std::{io, thread};
 
 use crate::{Args, Lab, Output};
 

@@ -1,10 +1,9 @@
 //! What a finished command left behind.
 
-use std::fmt;
 use std::io::Write;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::thread;
+use std::{fmt, thread};
 
 use serde_json::Value;
 use tempfile::TempDir;

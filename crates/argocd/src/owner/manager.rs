@@ -17,7 +17,7 @@ impl Manager {
     /// By its name.
     pub fn of(name: &str) -> Self {
         match name {
-            "argocd-controller" | "argocd-application-controller" => Self::ArgoCd,
+            argo_model::tracking::FIELD_MANAGER | "argocd-application-controller" => Self::ArgoCd,
             // Argo CD's own UI and CLI, terminal UIs, and the user agents of Lens and of web consoles.
             "argocd-server" | "k9s" | "headlamp" | "node-fetch" | "Mozilla" | "oc" | "kubectl" => Self::Person,
             _ if name.starts_with("kubectl-") || name.starts_with("kubectl.") => Self::Person,

@@ -3,9 +3,8 @@
 mod activity;
 mod watch_state;
 
-use argo_model::SignedDuration;
-
 pub use activity::age_of_view;
+use argo_model::SignedDuration;
 pub use watch_state::WatchState;
 
 /// A running controller writes the status of a new object within seconds, and so surely within this.

@@ -13,7 +13,6 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
 use self::schedule::Schedule;
-
 use crate::Project;
 use crate::versions::Behaviour;
 

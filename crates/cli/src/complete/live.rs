@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use argo_cluster::{ConnectionFlags, Connector, Environment};
-use argo_model::{Application, Kind, Meta, Object, View, kinds, view};
+use argo_model::{Application, Kind, Meta, Object, View, kinds, names, view};
 use argo_snapshot::{Freshness, Scope, Selection, Snapshot, Source, Store};
 use argocd::{DEFAULT_HOME, SETTINGS};
 use clap::{Args, Command, FromArgMatches};
@@ -31,7 +31,7 @@ const OFTEN_STUCK: [Kind; 7] = [
 /// Where a release shows: on which kind, under which selector, and in which label. Tiller's show only on their objects.
 static RELEASE_MARKS: [(Kind, &str, &str); 3] = [
     (kinds::SECRET, "owner=helm", "name"),
-    (kinds::DEPLOYMENT, "app.kubernetes.io/managed-by=Tiller", "app.kubernetes.io/instance"),
+    (kinds::DEPLOYMENT, "app.kubernetes.io/managed-by=Tiller", names::INSTANCE_LABEL),
     (kinds::DEPLOYMENT, "heritage=Tiller", "release"),
 ];
 

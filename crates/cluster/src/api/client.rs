@@ -1,14 +1,13 @@
 //! The handle to one cluster. Lists, writes and discovery add their methods in files of their own.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
+use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 
-use super::{
-    ApiError, decode,
-    transport::{Call, JSON, Transport},
-};
+use super::transport::{Call, JSON, Transport};
+use super::{ApiError, decode};
 
 /// How much of an object to ask for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,6 +1,7 @@
 //! Parses replies, and says what is wrong with one without quoting it: any value may be a secret.
 
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::ApiError;
 

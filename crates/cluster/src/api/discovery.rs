@@ -8,7 +8,8 @@ use argo_model::kinds::api_version;
 use futures::future::{join_all, try_join};
 use serde::{Deserialize, Serialize};
 
-use super::{ApiError, Client, Shape, decode, encode_segment, transport::Call};
+use super::transport::Call;
+use super::{ApiError, Client, Shape, decode, encode_segment};
 
 const AGGREGATED_OR_LEGACY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
      application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";

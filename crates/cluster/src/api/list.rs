@@ -3,18 +3,13 @@
 use std::sync::Arc;
 
 use argo_files::{ListSplitter, SplitError};
-use serde::{
-    Deserialize,
-    de::{DeserializeOwned, IgnoredAny},
-};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::{
-    ApiError, Client, Shape,
-    client::with_query,
-    decode,
-    retry::{Cause, Failure, Retries},
-    transport::{Call, Deadline, JSON},
-};
+use super::client::with_query;
+use super::retry::{Cause, Failure, Retries};
+use super::transport::{Call, Deadline, JSON};
+use super::{ApiError, Client, Shape, decode};
 
 const PAGE_SIZE: &str = "500";
 /// A list that keeps delivering may take this many request timeouts in all.

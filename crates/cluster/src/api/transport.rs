@@ -1,31 +1,22 @@
 //! Puts requests on the wire, each with a deadline and no more than a few at a time.
 
-use std::sync::OnceLock;
-use std::{
-    error::Error,
-    io::ErrorKind,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::error::Error;
+use std::io::ErrorKind;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 use argo_files::limits::LARGEST_OBJECT;
 use bytes::Bytes;
-use http::{
-    HeaderMap, Method, Request, StatusCode,
-    header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, WARNING},
-};
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, WARNING};
+use http::{HeaderMap, Method, Request, StatusCode};
 use http_body_util::BodyExt;
 use kube::client::Body;
-use tokio::{
-    sync::{Semaphore, SemaphorePermit},
-    time::{Instant, timeout_at},
-};
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::{Instant, timeout_at};
 
+use super::ApiError;
 use super::mirror::Mirrors;
-use super::{
-    ApiError,
-    retry::{Cause, Failure, Retries},
-};
+use super::retry::{Cause, Failure, Retries};
 use crate::connect::{RenewableToken, explain_handshake_failure};
 
 pub(super) const JSON: &str = "application/json";

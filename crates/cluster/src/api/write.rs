@@ -4,12 +4,9 @@ use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{
-    ApiError, Client,
-    client::with_query,
-    decode,
-    transport::{Call, JSON},
-};
+use super::client::with_query;
+use super::transport::{Call, JSON};
+use super::{ApiError, Client, decode};
 
 /// The name under which our changes appear in `managedFields`.
 pub const FIELD_MANAGER: &str = "kubectl-argo";

@@ -1,15 +1,14 @@
 //! Bearer tokens that can run out while a plan waits for its answer: those from a plugin or a file.
 
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{
-    path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
-};
+use std::sync::{Mutex, PoisonError};
 
 use http::HeaderValue;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{ConnectError, exec_plugin::ExecPlugin};
+use super::ConnectError;
+use super::exec_plugin::ExecPlugin;
 
 /// The kubelet rotates a mounted token, so client-go reads the file again this often.
 const FILE_LIFETIME: SignedDuration = SignedDuration::from_secs(60);

@@ -1,18 +1,21 @@
 //! The one place where clients are built.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use base64::{Engine, engine::general_purpose::STANDARD};
-use http::{HeaderValue, header::USER_AGENT};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use http::HeaderValue;
+use http::header::USER_AGENT;
 use kube::config::{AuthInfo, Kubeconfig};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    ConnectError, ConnectionFlags, Environment, RenewableToken, bearer, exec_plugin::ExecPlugin, kubeconfig, proxy,
-    stack, target::Target, tls,
-};
-use crate::{Client, api::Transport};
+use super::exec_plugin::ExecPlugin;
+use super::target::Target;
+use super::{ConnectError, ConnectionFlags, Environment, RenewableToken, bearer, kubeconfig, proxy, stack, tls};
+use crate::Client;
+use crate::api::Transport;
 
 const AGENT: &str = concat!("kubectl-argo/", env!("CARGO_PKG_VERSION"));
 

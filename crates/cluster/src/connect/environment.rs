@@ -1,6 +1,9 @@
 //! What the process inherits, as a value, so that connecting can be tested without changing the real environment.
 
-use std::{collections::HashMap, ffi::OsString, io::IsTerminal, path::PathBuf};
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::path::PathBuf;
 
 const SERVICE_ACCOUNT_DIR: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 

@@ -1,6 +1,8 @@
 //! Runs a kubeconfig's credential plugin. kube would run it three times, and say little when it fails.
 
-use std::{io::ErrorKind, process::Stdio, time::Duration};
+use std::io::ErrorKind;
+use std::process::Stdio;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use kube::config::{Cluster, ExecAuthCluster, ExecConfig, ExecInteractiveMode};

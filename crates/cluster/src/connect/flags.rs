@@ -1,6 +1,8 @@
 //! kubectl's connection flags. kubectl hands them to a plugin unparsed, so each has to be declared again.
 
-use std::{fmt, path::PathBuf, time::Duration};
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use super::parse_duration;
 

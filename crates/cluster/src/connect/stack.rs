@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use http::{Request, header::AUTHORIZATION};
-use hyper_util::{
-    client::legacy::{Client, connect::HttpConnector},
-    rt::{TokioExecutor, TokioTimer},
-};
+use http::Request;
+use http::header::AUTHORIZATION;
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::client::{Body, ClientBuilder, ConfigExt};
-use tower::{BoxError, ServiceBuilder, util::MapRequestLayer};
+use tower::util::MapRequestLayer;
+use tower::{BoxError, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
 
 use super::{ConnectError, RenewableToken, bearer, tls};

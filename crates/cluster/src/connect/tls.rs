@@ -1,6 +1,7 @@
 //! Whom to trust, and plain words for the certificates that kubectl accepts but rustls does not.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use kube::config::Cluster;
 
 use super::ConnectError;

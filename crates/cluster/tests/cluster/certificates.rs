@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use crate::{
-    server::{Server, pki},
-    setup::{Home, assert_mentions, ping},
-};
+use crate::server::{Server, pki};
+use crate::setup::{Home, assert_mentions, ping};
 
 #[tokio::test]
 async fn flags_supply_the_authority_and_the_client_certificate() {

@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::{
-    server::{Reply, Server, pki},
-    setup::{Home, assert_mentions, ping},
-};
+use crate::server::{Reply, Server, pki};
+use crate::setup::{Home, assert_mentions, ping};
 
 #[tokio::test]
 async fn a_token_flag_outranks_the_kubeconfig() {

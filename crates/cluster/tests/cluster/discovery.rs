@@ -3,10 +3,8 @@
 use argo_cluster::{ApiError, Discovery};
 use serde_json::{Value, json};
 
-use crate::{
-    server::{Reply, Server},
-    setup::client,
-};
+use crate::server::{Reply, Server};
+use crate::setup::client;
 
 async fn discover(route: fn(&str) -> Reply) -> Result<Discovery, ApiError> {
     client(&Server::routed(route), "").await.discover().await

@@ -6,10 +6,8 @@ use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{
-    server::{Reply, Server},
-    setup::{Home, assert_mentions, client, ping},
-};
+use crate::server::{Reply, Server};
+use crate::setup::{Home, assert_mentions, client, ping};
 
 async fn error_for(reply: Reply) -> (ApiError, usize) {
     let server = Server::scripted([reply]);

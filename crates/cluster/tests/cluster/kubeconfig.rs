@@ -3,10 +3,8 @@
 use argo_cluster::{ConnectError, ContextInfo};
 use serde_json::json;
 
-use crate::{
-    server::{Reply, Server, pki},
-    setup::{Home, assert_mentions, client, flags, kubeconfig, ping},
-};
+use crate::server::{Reply, Server, pki};
+use crate::setup::{Home, assert_mentions, client, flags, kubeconfig, ping};
 
 /// A home whose `KUBECONFIG` lists one file for each of the contexts `east` and `west`.
 fn two_contexts(east: &Server, west: &Server) -> Home {

@@ -4,10 +4,8 @@ use argo_cluster::{ApiError, ListOptions, Shape};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{
-    server::{Reply, Server},
-    setup::client,
-};
+use crate::server::{Reply, Server};
+use crate::setup::client;
 
 #[derive(Deserialize)]
 struct Item {

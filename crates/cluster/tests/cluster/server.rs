@@ -1,15 +1,14 @@
 //! A loopback HTTP server that answers from a script and remembers what it was asked.
 
-use std::{
-    io::{self, BufRead, BufReader, Read, Write},
-    net::TcpListener,
-    sync::{Arc, Mutex, OnceLock},
-    thread,
-    time::Duration,
-};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
+use std::time::Duration;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use rustls::{RootCertStore, ServerConfig, ServerConnection, StreamOwned, server::WebPkiClientVerifier};
+use rustls::server::WebPkiClientVerifier;
+use rustls::{RootCertStore, ServerConfig, ServerConnection, StreamOwned};
 use serde_json::{Value, json};
 
 /// A request as the server saw it.

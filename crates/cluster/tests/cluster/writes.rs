@@ -3,10 +3,8 @@
 use argo_cluster::{Propagation, Verb, Write, encode_segment};
 use serde_json::{Value, json};
 
-use crate::{
-    server::{Reply, Server},
-    setup::client,
-};
+use crate::server::{Reply, Server};
+use crate::setup::client;
 
 fn write(verb: Verb, dry_run: bool) -> Write {
     Write { path: "/thing".to_owned(), verb, dry_run }

@@ -203,6 +203,9 @@ impl<'a> Documents<'a> {
             self.section.text.lines().take(error.marker().line()).skip(error.marker().line().saturating_sub(2));
         let cause = match error.kind() {
             _ if near.clone().any(|line| line.starts_with("```")) => "a Markdown fence; remove it".to_owned(),
+            _ if self.section.text.trim_start().starts_with("//") => {
+                "a // comment, which JSON lacks too; remove it".to_owned()
+            }
             _ if near.any(|line| line.contains('\u{a0}')) => {
                 "a no-break space here or just above; use plain spaces".to_owned()
             }

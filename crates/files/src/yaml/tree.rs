@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH};
 use argo_model::diff::{Path, Step};
 use serde_json::Value;
 use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, Span, StructureStyle};
+
+use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH};
 
 const MERGE_KEY: &str = "<<";
 

@@ -17,6 +17,8 @@ fn each_fault_is_named_with_its_line() {
         (format!("{good}<<: 1\n"), "in.yaml:5: only maps can be merged"),
         (format!("{good}data: {{{{ name }}}}\n"), "in.yaml:5: a map or sequence is used as a key"),
         (format!("{good}\0---\n{good}"), "in.yaml:5: holds a NUL byte"),
+        ("// saved\n{\n  \"kind\": \"List\"\n}".to_owned(), "in.yaml:3: not valid YAML: a // comment"),
+        ("{apiVersion: v1, kind: Lsit, metadata: {}, items: []}".to_owned(), "in.yaml:1: it has items, but its kind"),
         (format!("```yaml\n{good}```\n"), "in.yaml:1: not valid YAML: a Markdown fence"),
         (good.replacen(' ', "\u{a0}", 1), "in.yaml:2: not valid YAML: a no-break space"),
         (config_map("0644"), "in.yaml:1: the object's name or namespace is not a string"),

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use crate::names::LAST_APPLIED;
-use crate::quantity::Quantity;
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Path, Step};
+use crate::names::LAST_APPLIED;
+use crate::quantity::Quantity;
 
 /// A disagreement, with its values in clear. They must pass through [`crate::redact::field`] before they are kept.
 #[derive(Debug)]

@@ -13,11 +13,12 @@ mod tests;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
+use argo_model::{ObjectRef, kinds};
+
 pub use self::fold::fold;
 use self::merge::Merged;
 pub use self::merge::alike;
 use crate::{Finding, Fix, Part};
-use argo_model::{ObjectRef, kinds};
 
 /// Every finding, each first cause followed by its consequences. Blocks go by severity, by what they break, and by
 /// how many they harm.

@@ -12,11 +12,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail};
 use argo_model::{ObjectRef, Timestamp};
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
-
 pub(crate) use encryption::{Keys, Lock};
 pub(crate) use reader::{ReadError, read};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 pub(crate) use writer::Writer;
 
 use crate::state::{Entry, StateKind};

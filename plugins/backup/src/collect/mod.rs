@@ -11,11 +11,11 @@ use anyhow::{Context, Result};
 use argo_cluster::ApiError;
 use argo_model::ObjectRef;
 use argo_snapshot::Gap;
+use needs::Needs;
 
 use crate::archive::{Coverage, LeftOut, Omission, Summary, Writer};
 use crate::selection::Name;
 use crate::state::{Entry, Live, SETTINGS, StateKind};
-use needs::Needs;
 
 /// Names the check that a user confined to one namespace cannot make.
 pub(crate) const OTHER_NAMESPACES: &str = "objects outside Argo CD's namespace";

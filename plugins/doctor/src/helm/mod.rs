@@ -6,7 +6,6 @@ mod history;
 
 use argo_helm::{Chart, Revision};
 use argo_snapshot::{Gap, Mode, Read};
-
 pub(crate) use drift::{Measured, ObjectDrift};
 pub(crate) use history::SidecarsOf;
 

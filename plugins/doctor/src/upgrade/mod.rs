@@ -12,7 +12,6 @@ mod traits;
 
 use argo_model::text::shell_quote;
 use argo_report::{Block, Fix, Section, Severity};
-
 use semver::Version;
 use serde_json::json;
 

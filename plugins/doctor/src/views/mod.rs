@@ -13,14 +13,13 @@ mod wiring;
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-
 pub(crate) use config_files::ConfigFiles;
 pub(crate) use event::Event;
 pub(crate) use launch::{BINARY_FOLDER, CONFIG_FOLDER, SOCKET_FOLDER};
 pub(crate) use plugin_config::PluginConfig;
 pub(crate) use pod_state::{ContainerState, Ending, PodState};
 pub(crate) use script::file_name;
+use serde_json::Value;
 pub(crate) use wiring::{ConfigSource, Container, PodWiring, Wiring, is_under};
 
 /// The data of a whole ConfigMap, secrets and all. A manifest may have left a value unquoted.

@@ -1,6 +1,7 @@
 //! Decides why one field differs. The order of the questions matters, since the same signal fits several causes.
 
 use argo_model::diff::{Relation, is_empty};
+use argo_model::kinds::is_built_in;
 use argo_model::webhook::Admission;
 use argo_model::{KindView, Object, ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt, Scope};
@@ -17,7 +18,6 @@ use crate::drift::Reason;
 use crate::evidence::Route;
 use crate::field::{Changed, Difference, Side};
 use crate::state::AppState;
-use argo_model::kinds::is_built_in;
 
 const CERTAIN: bool = true;
 const LIKELY: bool = false;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use argo_model::diff::{Leaf, Path, Relation, all_leaves, differing, is_empty};
+use argo_model::kinds::is_built_in;
 use argo_model::names::LAST_APPLIED;
 use argo_model::{Digest, Digested, Meta, Redacted, names, slim_metadata};
 use argocd::owner::Manager;
@@ -13,7 +14,6 @@ use serde_json::Value;
 use crate::field::{Difference, Ownership, Side, Writer};
 use crate::health::progress::Progress;
 use crate::health::trouble::trouble;
-use argo_model::kinds::is_built_in;
 
 /// What every route knows about a live object.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -122,7 +122,7 @@ pub(super) struct Applied {
 
 pub(super) fn last_applied(live: &Value, ownership: &Ownership<'_>) -> Option<Applied> {
     let mut entries = live["metadata"]["managedFields"].as_array().into_iter().flatten();
-    if entries.any(|entry| entry["manager"] == "argocd-controller" && entry["operation"] == "Apply") {
+    if entries.any(|entry| entry["manager"] == argo_model::tracking::FIELD_MANAGER && entry["operation"] == "Apply") {
         // Any record dates from before the switch to server-side apply.
         return None;
     }

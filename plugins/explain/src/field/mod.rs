@@ -9,10 +9,9 @@ use std::fmt;
 use argo_model::application::IgnoreDifferences;
 use argo_model::diff::{Leaf, Path, Relation};
 use argocd::owner::Manager;
+use exposure::side;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use exposure::side;
 pub(crate) use writer::{Ownership, Writer};
 
 /// One field that differs between Git and the cluster.

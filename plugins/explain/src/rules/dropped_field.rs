@@ -1,5 +1,6 @@
 //! Git sets a field that the live object can never hold.
 
+use argo_model::kinds::is_built_in;
 use argo_model::text::{list, near_matches};
 use argo_model::{KindView, kinds};
 use argo_report::{Code, Finding, Fix};
@@ -11,7 +12,6 @@ use crate::drift::Reason;
 use crate::field::Side;
 use crate::finding::AppFinding;
 use crate::state::AppState;
-use argo_model::kinds::is_built_in;
 
 const FIELD_DROPPED: Code = Code::error("field-dropped");
 pub(super) const FIELD_UNDECLARED: Code = Code::error("field-undeclared");

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use argo_model::text::{count, duration, first_facts, list};
 use argo_model::{KindView, ObjectRef, Timestamp};
 use argo_report::{Code, Finding, Fix, Part};
+pub(super) use argo_rules::codes::UNRECOGNISED_CONDITION;
 use argo_rules::{Findings, commands};
 use argo_snapshot::Read;
 
@@ -12,8 +13,6 @@ use crate::drift::{Drift, Explained, Reason};
 use crate::field::Writer;
 use crate::finding::AppFinding;
 use crate::state::AppState;
-
-pub(super) use argo_rules::codes::UNRECOGNISED_CONDITION;
 
 const MOST_FIELDS_SHOWN: usize = 12;
 const LONGEST_MESSAGE: usize = 700;

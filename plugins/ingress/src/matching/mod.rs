@@ -9,11 +9,10 @@ pub(crate) mod traefik_rule;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 pub(crate) use condition::Condition;
 pub(crate) use host::Host;
 pub(crate) use path::{PathMatch, is_within};
+use serde::{Deserialize, Serialize};
 
 /// A set of requests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

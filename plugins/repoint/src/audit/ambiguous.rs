@@ -3,10 +3,10 @@
 use argo_report::{Code, Finding, Fix};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
+use argocd::source::revision::{Resolution, Tip, quoted, short_name};
 
 use super::tracked::Audit;
 use crate::fields::Store;
-use argocd::source::revision::{Resolution, Tip, quoted, short_name};
 
 pub(crate) const REVISION_AMBIGUOUS: Code = Code::warning("revision-ambiguous");
 

@@ -1,5 +1,6 @@
 //! A revision that Argo CD cannot resolve, whether or not it has noticed.
 
+use argo_git::url;
 use argo_model::application::SyncStatus;
 use argo_model::failure::{Failure, Message};
 use argo_model::text::list;
@@ -8,14 +9,13 @@ use argo_rules::codes::REVISION_MISSING;
 use argo_rules::{Findings, Rule};
 use argo_snapshot::{Gap, Read};
 use argocd::installs;
+use argocd::source::revision::{
+    Refs, Resolution, is_full_commit, is_version_or_range, looks_like_commit, or_head, quoted, short_name,
+};
 use argocd::versions::Behaviour;
 
 use super::tracked::{Audit, Tracked, User};
 use crate::fields::Store;
-use argo_git::url;
-use argocd::source::revision::{
-    Refs, Resolution, is_full_commit, is_version_or_range, looks_like_commit, or_head, quoted, short_name,
-};
 
 pub(super) const RULE: Rule<Audit> = Rule { name: "dead revisions", codes: &[REVISION_MISSING], check };
 

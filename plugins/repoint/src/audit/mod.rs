@@ -10,7 +10,6 @@ use argo_rules::{Rule, RuleSet};
 use argo_snapshot::Read;
 
 pub(crate) use self::ambiguous::{REVISION_AMBIGUOUS, describe as describe_ambiguity};
-
 pub(crate) use self::tracked::Audit;
 use crate::inputs::Repos;
 use crate::request::Filter;

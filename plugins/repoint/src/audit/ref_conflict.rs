@@ -1,19 +1,19 @@
 //! A Helm source that reads `$ref` files from a repository at a second revision, which Argo CD refuses.
 
+use argo_git::url;
 use argo_model::application::Source;
 use argo_model::failure::Failure;
 use argo_model::{Application, KindView};
 use argo_report::{Code, Finding, Fix};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
+use argocd::source::revision::{or_head, quoted};
 
 use super::tracked::Audit;
 use crate::fields;
 use crate::inputs::Repos;
 use crate::request::Change;
 use crate::subject::Subject;
-use argo_git::url;
-use argocd::source::revision::{or_head, quoted};
 
 pub(crate) const REF_REVISION_CONFLICT: Code = Code::error("ref-revision-conflict");
 

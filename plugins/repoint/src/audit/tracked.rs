@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use argo_files::STDIN;
+use argo_git::url;
 use argo_model::ObjectRef;
 use argo_model::text::{count, first_facts, list, shell_quote};
 use argo_report::Finding;
+use argocd::source::revision::or_head;
 
 use crate::fields::{Field, Store};
 use crate::inputs::Repos;
 use crate::request::{Change, Filter};
 use crate::subject::{self, Subject};
-use argo_git::url;
-use argocd::source::revision::or_head;
 
 /// How many fields a finding lists in words. `related` has every object.
 const MOST_FIELDS: usize = 10;

@@ -2,6 +2,8 @@
 
 mod rules;
 
+use std::path::PathBuf;
+
 use argo_cli::{Analysis, Stage};
 use argo_model::redact;
 use argo_model::text::count;
@@ -9,7 +11,6 @@ use argo_plan::Step;
 use argo_report::{Finding, Line, Severity, Tone};
 use argo_rules::codes::{PATH_MISSING, REVISION_MISSING};
 use argo_snapshot::{Gap, Read};
-use std::path::PathBuf;
 
 pub(crate) use self::rules::Edit;
 use crate::admission::Admission;

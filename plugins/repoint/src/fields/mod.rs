@@ -8,12 +8,11 @@ mod values;
 use argo_model::application::Source;
 use argo_model::diff::{Path, Step};
 use argo_model::{Application, ObjectRef, kinds, redact};
+use argocd::source::revision::{or_head, short_name};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use shift::{Aspect, Shift};
 pub(crate) use values::{PassedDown, passed_down, splices_in_values};
-
-use argocd::source::revision::{or_head, short_name};
 
 /// The kinds that hold revisions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

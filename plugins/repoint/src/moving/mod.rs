@@ -17,10 +17,10 @@ use argo_model::text::{list, near_matches};
 use argo_plan::Plan;
 use argo_report::{Diagnosis, Finding};
 use argo_snapshot::{Gap, Read};
+use argocd::source::revision::{or_head, quoted};
 
 pub(crate) use self::forecast::Forecast;
 pub(crate) use self::outcome::Outcome;
-
 pub(crate) use self::rules::{REVISION_PASSED_DOWN, WILL_REPOINT, include_values};
 use self::tree::Tree;
 use crate::fields::{Aspect, Shift, is_expression};
@@ -28,7 +28,6 @@ use crate::inputs::Repos;
 use crate::objection;
 use crate::request::{Change, Filter};
 use crate::subject::{self, Subject};
-use argocd::source::revision::{or_head, quoted};
 
 const ADD_PREVIEW: &str =
     "To see what would be pruned, add --preview-prune. The controller then renders the new revision in a dry run.";

@@ -5,12 +5,11 @@ mod products;
 mod request;
 mod unserved;
 
-pub(super) use self::custom_routes::assign_custom_routes;
-
 use std::collections::BTreeMap;
 
 use argo_rules::Findings;
 
+pub(super) use self::custom_routes::assign_custom_routes;
 use self::products::{guess_product, product_of};
 pub(super) use self::request::class_of;
 use self::request::{Request, claims, prefers_annotation, request_of};

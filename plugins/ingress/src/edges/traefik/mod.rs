@@ -8,11 +8,10 @@ mod settings;
 
 use std::cmp::Reverse;
 
-pub(super) use self::custom_routes::{hosts_of, refusal};
-pub(super) use self::settings::Settings;
-
 use argo_rules::Findings;
 
+pub(super) use self::custom_routes::{hosts_of, refusal};
+pub(super) use self::settings::Settings;
 use crate::finding::RouteFinding;
 use crate::inventory::{Found, Inventory};
 use crate::patch::Patch;

@@ -7,6 +7,7 @@ use argo_model::text::list;
 use argo_report::{Code, Finding, Fix, Severity};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
+use argocd::source::revision::quoted;
 use argocd::{Parent, Revert};
 
 use crate::fields::is_expression;
@@ -17,7 +18,6 @@ use crate::moving::tree::{Tree, template_fields};
 use crate::objection::{MoveFinding, Objecting};
 use crate::request::Change;
 use crate::subject::argument;
-use argocd::source::revision::quoted;
 
 const APPSET_OWNED: Code = Code::info("appset-owned");
 

@@ -8,6 +8,7 @@ use argo_report::{Finding, Fix, Severity};
 use argo_rules::codes::OPERATION_OUTDATED;
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
+use argocd::source::revision::or_head;
 
 use crate::fields::{Aspect, Shift};
 use crate::moving::forecast::Forecast;
@@ -15,7 +16,6 @@ use crate::moving::tree::Tree;
 use crate::objection::MoveFinding;
 use crate::request::Change;
 use crate::subject::{Subject, argument};
-use argocd::source::revision::or_head;
 
 pub(super) const RULE: Rule<Forecast> = Rule { name: "running syncs", codes: &[OPERATION_OUTDATED], check };
 

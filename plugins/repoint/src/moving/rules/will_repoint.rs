@@ -4,6 +4,7 @@ use argo_model::text::{count, list};
 use argo_report::{Code, Finding};
 use argo_rules::{Findings, Rule};
 use argo_snapshot::Read;
+use argocd::source::revision::quoted;
 use argocd::{Parent, Revert};
 
 use crate::fields::Aspect;
@@ -11,7 +12,6 @@ use crate::moving::forecast::Forecast;
 use crate::moving::moved::{InGit, MovedObject, Route};
 use crate::moving::tree::Tree;
 use crate::objection::{MoveFinding, contested};
-use argocd::source::revision::quoted;
 
 pub(crate) const WILL_REPOINT: Code = Code::info("will-repoint");
 

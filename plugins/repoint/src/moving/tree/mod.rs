@@ -9,9 +9,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use argo_model::application::ManagedResource;
 use argo_model::{Application, KindView, ObjectRef, kinds};
 use argo_snapshot::Read;
-use argocd::{Installs, Parent, installs};
-
 pub(super) use argocd::source::{is_in_git, yields_manifests};
+use argocd::{Installs, Parent, installs};
 
 use self::generated::Sources;
 pub(super) use self::reach::{Generated, children};
