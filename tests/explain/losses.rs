@@ -91,7 +91,10 @@ fn a_password_that_a_chart_makes_up_is_not_synced_away() {
     for finding in ["unstable-render Secret/login", "git-ahead Secret/token"] {
         assert!(report.findings().iter().any(|it| it == finding), "{report}");
     }
-    report.assert_says("Secret made-up/login loses its values").assert_never_says("made-up/token loses");
+    report
+        .assert_says("Secret made-up/login loses its values")
+        .assert_never_says("made-up/token loses")
+        .assert_says("RespectIgnoreDifferences=true");
     assert_eq!([password("login"), password("token")], before);
 
     let rule = json!({"kind": "Secret", "name": "login", "jsonPointers": ["/data/password"]});

@@ -140,8 +140,14 @@ fn a_chart_that_makes_up_a_password_is_renamed_only_once_that_is_ignored() {
     lab.patch_app("rn-random", json!({"spec": {"ignoreDifferences": [rule]}}));
     lab.refresh("rn-random");
     lab.await_synced("rn-random");
-    rename.run().assert_exit(0);
+    let journal = rename.json().assert_exit(0).journal();
     assert_renamed(lab, "rn-random", "rn-steady");
+    assert_eq!(state(), before);
+
+    // The password is ignored and nothing else differs, so no sync starts that would replace it.
+    STRAYS.on(lab, ["--undo", &journal, "--yes"]).run().assert_exit(0);
+    lab.refresh("rn-random");
+    lab.await_synced("rn-random");
     assert_eq!(state(), before);
 }
 
@@ -159,8 +165,10 @@ fn a_hook_is_neither_run_again_nor_said_to_be() {
     lab.await_synced("rn-hooked");
     let uid = lab.uid("rn-hooked", "configmap/hook");
 
-    STRAYS.on(lab, "rn-hooked --move --as rn-quiet --yes").run().assert_exit(0).assert_never_says("is run again");
-    lab.refresh("rn-quiet");
+    let renamed = STRAYS.on(lab, "rn-hooked --move --as rn-quiet --yes").json().assert_exit(0);
+    let journal = renamed.assert_never_says("is run again").journal();
+    STRAYS.on(lab, ["--undo", &journal, "--yes"]).run().assert_exit(0).assert_never_says("is run again");
+    lab.refresh("rn-hooked");
     assert_eq!(lab.uid("rn-hooked", "configmap/hook"), uid);
 }
 

@@ -27,8 +27,12 @@ fn a_fault_that_two_plugins_know_is_one_finding() {
 #[test]
 fn each_command_shows_its_cause_and_changes_nothing() {
     let suite = argo_testkit::Suite::beside(env!("CARGO_BIN_EXE_kubectl-argo_triage"));
-    for file in ["explain-health", "explain-sets", "ingress-502", "strays-team-namespaces", "doctor-missing-sidecar"] {
-        let report = TRIAGE.offline(format!("--no-remote -f examples/{file}.yaml")).json().json();
+    let examples =
+        ["explain-health", "explain-sets", "ingress-502", "strays-team-namespaces", "doctor-missing-sidecar"];
+    let deletions =
+        std::fs::read_dir("tests/unstick/fixtures").unwrap().map(|it| it.unwrap().path().display().to_string());
+    for file in examples.map(|it| format!("examples/{it}.yaml")).into_iter().chain(deletions) {
+        let report = TRIAGE.offline(["--no-remote", "-f", &file]).json().json();
         for cause in report["findings"].as_array().unwrap().iter().filter(|it| it["causedBy"].is_null()) {
             let (command, code) = (cause["command"].as_str().unwrap(), cause["code"].as_str().unwrap());
             assert!(!command.contains("--yes"), "{command}");

@@ -1,6 +1,6 @@
 //! Whole objects as JSON: how Argo CD compares them, and how an apply merges them.
 
-use argo_model::json::{entries, text};
+use argo_model::json::{entries, put, text};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
@@ -8,6 +8,16 @@ use serde_json::{Map, Value};
 pub fn secret_field(secret: &Value, key: &str) -> String {
     let decoded = || String::from_utf8(BASE64_STANDARD.decode(text(&secret["data"][key])).ok()?).ok();
     secret["stringData"][key].as_str().map(str::to_owned).or_else(decoded).unwrap_or_default()
+}
+
+/// A manifest with its `stringData`, if it is a Secret's, in `data`.
+pub(crate) fn as_stored(manifest: &Value) -> Value {
+    let mut stored = manifest.clone();
+    let plain = stored.as_object_mut().filter(|_| manifest["kind"] == "Secret").and_then(|it| it.remove("stringData"));
+    for (key, value) in plain.iter().flat_map(entries) {
+        put(&mut stored, &["data", key], BASE64_STANDARD.encode(text(value)).into());
+    }
+    stored
 }
 
 /// A value without the empty fields that Argo CD's controllers add and drop as they write an object back.

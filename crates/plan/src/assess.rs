@@ -13,6 +13,9 @@ use serde_json::Value;
 use crate::prepare::copy_of;
 use crate::{Action, Plan, Risk, Step, change};
 
+const KEEP_VALUES: &str = "To keep a Secret's values, first give its app an ignoreDifferences rule for its /data, and the \
+    sync option RespectIgnoreDifferences=true. Or have the chart use an existing Secret.";
+
 /// A plan whose risks have been worked out. Only such a plan can be agreed to, or applied.
 pub struct Assessed(Plan);
 
@@ -61,6 +64,7 @@ impl Plan {
             self.note("Argo CD's version could not be read, so the one that deletes more is assumed.");
         }
         self.precautions = ways_to_keep_volumes(&effects);
+        self.notes.extend(effects.iter().any(|it| it.outcome == Outcome::Regenerated).then(|| KEEP_VALUES.to_owned()));
         name_project_users(snapshot, &mut self)?;
         Ok(Assessed(self))
     }

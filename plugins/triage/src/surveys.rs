@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use argo_model::{Application, ObjectRef, kinds};
-use argo_report::{Diagnosis, Finding, Skipped};
+use argo_report::{Diagnosis, Finding, Part, Skipped};
 use argo_rules::commands;
 use argo_snapshot::{Cause, Gap, Read, ReadExt, Scope, Snapshot};
 
@@ -62,7 +62,10 @@ impl Surveyor {
                 let home = home.or(homes.first()).filter(|_| homes.len() > 1);
                 home.map_or_else(|| "kubectl argo-doctor".to_owned(), |home| commands::doctor(home))
             }
-            (Self::Unstick, _) => commands::unstick(finding.related.first().unwrap_or(&finding.object), ""),
+            (Self::Unstick, _) => {
+                let stuck = finding.related.iter().find(|it| finding.is_breaking(&Part::Deletion((*it).clone())));
+                commands::unstick(stuck.unwrap_or(&finding.object), "")
+            }
             (Self::Strays, Some(deployer)) => commands::strays(deployer, ""),
             (Self::Repoint, Some(deployer)) => commands::repoint(deployer, ""),
             (Self::Explain, Some(app)) if app.is(&kinds::APPLICATION) => commands::explain(app, ""),

@@ -66,6 +66,7 @@ impl World<'_> {
     }
 
     pub(super) fn finish(mut self) -> Vec<Effect> {
+        self.effects.extend(std::mem::take(&mut self.put_off).into_values().flatten());
         let (mut replaced, mut paid_for) = (BTreeSet::new(), BTreeSet::new());
         while !self.questions.is_empty() {
             let mut questions = std::mem::take(&mut self.questions);

@@ -9,7 +9,7 @@ use super::application::App;
 use super::rendering::{Body, Manifest};
 use super::sync::Operation;
 use super::world::World;
-use crate::json::secret_field;
+use crate::json::as_stored;
 use crate::source::made_up_at;
 use crate::sync_options::RESPECT_IGNORES;
 
@@ -27,7 +27,7 @@ impl World<'_> {
         if !place.object.is(&kinds::SECRET) || self.merge.is_some() {
             return Ok(None);
         }
-        let live = self.whole(place).if_readable()?.flatten();
+        let live = self.content(place).if_readable()?.flatten();
         if live.as_ref().is_some_and(|live| !replaces_values(live, wanted)) {
             return Ok(None);
         }
@@ -47,7 +47,5 @@ impl World<'_> {
 }
 
 fn replaces_values(live: &Value, wanted: &Value) -> bool {
-    let is_held = |key: &String| live["data"].get(key).is_some();
-    entries(&wanted["data"]).any(|(key, value)| is_held(key) && live["data"][key] != *value)
-        || entries(&wanted["stringData"]).any(|(key, value)| is_held(key) && *value != secret_field(live, key))
+    entries(&as_stored(wanted)["data"]).any(|(key, value)| live["data"].get(key).is_some_and(|held| held != value))
 }

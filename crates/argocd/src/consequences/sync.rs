@@ -16,7 +16,7 @@ use super::rendering::{Body, Manifest, Rendering};
 use super::world::{Found, Live, Place, Trail, World};
 use crate::history::{Rollback, revisions};
 use crate::instance_of;
-use crate::json::{applied, contains, is_alike, keeping};
+use crate::json::{applied, as_stored, contains, is_alike, keeping};
 use crate::source::ingredients::Hazards;
 use crate::sync_options::{FORCE, Part, Pruning, REPLACE, RESPECT_IGNORES, SERVER_SIDE_APPLY};
 use crate::versions::{Behaviour, Release};
@@ -127,6 +127,7 @@ impl World<'_> {
         let matters = [work.deletions.len(), work.doubtful.len(), work.writes.len(), work.side_effects.len()] != [0; 4];
         let runs = !matters || sync.is_triggered(&rendering, &work)?;
 
+        self.put_off.remove(&app.place);
         let below = trail.through(&app.place.object);
         self.effects.extend(operation.is_automatic.then(|| trail.effect(&app.place, Outcome::Synced, "")));
         self.effects.extend(rollback.map(|_| trail.effect(&app.place, Outcome::Overwritten, "it was rolled back")));
@@ -137,8 +138,12 @@ impl World<'_> {
         if !runs {
             return Ok(());
         }
-        self.effects
-            .extend(work.side_effects.into_iter().map(|(place, outcome, why)| below.effect(&place, outcome, why)));
+        let side_effects =
+            work.side_effects.into_iter().map(|(place, outcome, why)| below.effect(&place, outcome, why));
+        match operation.is_automatic && app.view.is_paused() {
+            true => self.put_off.entry(app.place.clone()).or_default().extend(side_effects),
+            false => self.effects.extend(side_effects),
+        }
         let unread = work.doubtful.iter().find_map(|live| live.meta.as_ref().err());
         let why = rendering.doubt.as_ref().map(|(why, _)| why).or(unread);
         why.into_iter().for_each(|why| self.at_worst(&app.place, &work.doubtful, &work.redirected, why, trail));
@@ -358,16 +363,20 @@ impl Sync<'_, '_> {
     /// Whether a resource may be OutOfSync.
     fn differs(&self, manifest: &Manifest) -> Read<bool> {
         let Body::Read(wanted) = &manifest.body else { return Ok(matches!(manifest.body, Body::Unread)) };
-        let Some(live) = self.world.whole(&manifest.place).if_readable()?.flatten() else { return Ok(true) };
+        let Some(live) = self.world.content(&manifest.place).if_readable()?.flatten() else { return Ok(true) };
+        let meta = self.world.whole(&manifest.place).if_readable()?.flatten().as_ref().map(meta_of).unwrap_or_default();
         let (app, object) = (&self.app.view, &manifest.place.object);
         let install = self.world.installs.for_app(app);
         let is_marked = object.is(&kinds::CRD)
-            || install
-                .tracking
-                .mark(object, &meta_of(&live))
-                .is_some_and(|it| it.instance() == app.instance_name(&install.home));
-        let unmarked = |json: &Value| {
-            let mut json = json.clone();
+            || install.tracking.mark(object, &meta).is_some_and(|it| it.instance() == app.instance_name(&install.home));
+        let shared = install.shared_ignores(self.world.snapshot).if_readable()?.unwrap_or_default();
+        let rules = app.spec.ignore_differences.iter().chain(shared).filter(|rule| rule.selects(object));
+        // A `select` in jq is not evaluated, so such a rule may leave the field to be compared.
+        let rules: Vec<_> =
+            rules.filter(|rule| !rule.jq_path_expressions.iter().any(|it| it.contains("select"))).collect();
+        let compared = |json: &Value| {
+            let mut json =
+                keeping(&live, &as_stored(json), "", &|pointer| rules.iter().any(|rule| rule.covers(pointer)));
             put(&mut json, &["metadata", "namespace"], Value::Null);
             put(&mut json, &["metadata", "labels", &install.tracking.label_key], Value::Null);
             for key in [names::TRACKING_ID, INSTALLATION_ID] {
@@ -379,14 +388,14 @@ impl Sync<'_, '_> {
         let is_server_side =
             json!([self.operation.options, wanted["metadata"]]).to_string().contains(SERVER_SIDE_APPLY);
         let drops_fields =
-            last_applied(&live).map_or(is_server_side, |last| !is_alike(&unmarked(&last), &unmarked(wanted)));
+            last_applied(&live).map_or(is_server_side, |last| !is_alike(&compared(&last), &compared(wanted)));
         let was_out_of_sync = self.app.is_status_fresh
             && app
                 .status
                 .resources
                 .iter()
                 .any(|it| it.status == Some(SyncStatus::OutOfSync) && it.reference() == *object);
-        Ok(!is_marked || drops_fields || was_out_of_sync || !contains(&live, &unmarked(wanted)))
+        Ok(!is_marked || drops_fields || was_out_of_sync || !contains(&live, &compared(wanted)))
     }
 
     fn pruning(&self, live: &Live) -> Pruning {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use argo_model::json::{meta_of, put};
+use argo_model::json::{entries, meta_of, put};
 use argo_model::tracking::Mark;
 use argo_model::{Application, Kind, Meta, Object, ObjectRef, decode, kinds, names};
 use argo_snapshot::{Cause, Gap, Read, ReadExt, Scope, Snapshot};
@@ -119,6 +119,8 @@ pub(super) struct World<'a> {
     pub(super) searched: RefCell<BTreeSet<(Site, String)>>,
     pub(super) questions: Vec<(Question, Trail)>,
     pub(super) effects: Vec<Effect>,
+    /// The side effects of each paused app's auto-sync. A move pauses an app only until its marks are in place.
+    pub(super) put_off: BTreeMap<Place, Vec<Effect>>,
 }
 
 impl<'a> World<'a> {
@@ -135,6 +137,7 @@ impl<'a> World<'a> {
             searched: RefCell::default(),
             questions,
             effects,
+            put_off: BTreeMap::new(),
         })
     }
 
@@ -245,16 +248,25 @@ impl<'a> World<'a> {
     }
 
     pub(super) fn whole(&self, place: &Place) -> Read<Option<Value>> {
-        let ObjectRef { kind, namespace, name, .. } = &place.object;
+        self.written.get(place).map_or_else(|| self.whole_before(place), |written| Ok(written.clone()))
+    }
+
+    /// The same, past a write that was followed in the metadata alone, such as that of a new mark.
+    pub(super) fn content(&self, place: &Place) -> Read<Option<Value>> {
         match self.written.get(place) {
-            Some(written) => Ok(written.clone()),
-            None if !self.has_cluster => Ok(None),
-            None => {
-                let cluster = self.cluster(&place.site)?;
-                let Some(kind) = cluster.kind(place.object.group(), kind)? else { return Ok(None) };
-                Ok(cluster.whole(kind, namespace, name).or_empty()?.cloned())
-            }
+            Some(Some(written)) if entries(written).all(|(key, _)| key == "metadata") => self.whole_before(place),
+            _ => self.whole(place),
         }
+    }
+
+    fn whole_before(&self, place: &Place) -> Read<Option<Value>> {
+        let ObjectRef { kind, namespace, name, .. } = &place.object;
+        if !self.has_cluster {
+            return Ok(None);
+        }
+        let cluster = self.cluster(&place.site)?;
+        let Some(kind) = cluster.kind(place.object.group(), kind)? else { return Ok(None) };
+        Ok(cluster.whole(kind, namespace, name).or_empty()?.cloned())
     }
 
     /// The whole object if Argo CD acts on its content, and otherwise its metadata alone.

@@ -1,6 +1,6 @@
 //! The steps of a move. Parents are patched first, so that none of them writes the old revision back meanwhile.
 
-use argo_model::{Application, KindView, names};
+use argo_model::{Application, KindView, names, redact};
 use argo_plan::{Action, Change, Check, Risk, Step, Target, Until, annotation_path};
 
 use super::moved::{MovedObject, Route};
@@ -48,7 +48,9 @@ fn patch(tree: &Tree<'_>, member: &MovedObject<'_>) -> Step {
         }
         Subject::App(_) => None,
     };
-    let summary = format!("Move {} to {}", member.object, change.target());
+    // An undo shows the same words, and a URL is not recalled as a branch is.
+    let from = change.shift(Aspect::Repository).map(|shift| format!(" from {}", redact::url(&shift.from)));
+    let summary = format!("Move {}{} to {}", member.object, from.unwrap_or_default(), change.target());
     let mut step =
         Step::patch(summary, member.subject.target(), member.field_changes(change).into_iter().chain(refresh));
     step.after_undo = after_undo(tree, member);
