@@ -258,3 +258,14 @@ fn a_login_in_the_url_is_refused_and_a_bare_user_is_no_login() {
         assert_eq!(report.findings(), [code, "repo-unreachable"].map(|it| format!("{it} Application/missing")));
     }
 }
+
+#[test]
+fn the_service_that_holds_a_node_port_is_named() {
+    let app = failed_with(
+        r#"Service "web" is invalid: spec.ports[1].nodePort: Invalid value: 30080: provided port is already allocated"#,
+    );
+    let service =
+        |name, port| object("v1", "Service", name, json!({"spec": {"ports": [{"port": 30080, "nodePort": port}]}}));
+    let report = explain(&[app, service("other", 30081), service("old", 30080)]);
+    assert_eq!(report.related("write-conflict"), ["Application/shop", "Service/old"]);
+}

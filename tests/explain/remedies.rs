@@ -277,6 +277,10 @@ fn an_outdated_sync_is_ended_so_that_the_fix_in_git_arrives() {
     lab.await_app("hooked", "wait for its hook", |app| {
         app["status"]["operationState"]["message"].as_str().is_some_and(|message| message.contains("Job/migrate"))
     });
+    repo.put("another-app/a.json", config_map("a", "info")).push("main");
+    lab.refresh("hooked");
+    EXPLAIN.on(lab, "hooked").run().assert_says("[sync-waiting]").assert_never_says("operation-outdated");
+
     repo.remove("app/0.json").push("main");
     lab.refresh("hooked");
 

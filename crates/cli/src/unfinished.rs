@@ -2,6 +2,7 @@
 //! was left by a run that was killed.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use argo_model::text::shell_quote;
@@ -37,18 +38,24 @@ impl Unfinished {
     pub(crate) fn start(&self) -> Option<Running> {
         let path = self.path();
         fs::create_dir_all(path.parent()?).ok()?;
-        argo_files::write_private(&path, &serde_json::to_vec(self).ok()?, true).ok()?;
-        let lock = File::open(&path).ok()?;
+        // It is empty until it is locked, so that no other run takes it for one that was left.
+        argo_files::write_private(&path, b"", true).ok()?;
+        let mut lock = File::options().write(true).open(&path).ok()?;
         lock.lock().ok()?;
+        lock.write_all(&serde_json::to_vec(self).ok()?).and_then(|()| lock.sync_all()).ok()?;
         Some(Running { path, _lock: lock })
     }
 
     /// Those that were cut short, the latest first.
     pub(crate) fn all() -> Vec<Self> {
-        let notes =
-            argo_plan::state_folder().into_iter().flat_map(|folder| fs::read_dir(folder.join(FOLDER))).flatten();
+        argo_plan::state_folder().into_iter().flat_map(|folder| Self::all_in(&folder)).collect()
+    }
+
+    fn all_in(state: &Path) -> Vec<Self> {
+        let notes = fs::read_dir(state.join(FOLDER)).into_iter().flatten();
         let read = |path: &Path| {
-            let file = File::open(path).ok().filter(|file| file.try_lock_shared().is_ok())?;
+            // Its run may end, and so unlock it, after it has been opened here.
+            let file = File::open(path).ok().filter(|file| file.try_lock_shared().is_ok() && path.exists())?;
             serde_json::from_reader::<_, Self>(std::io::BufReader::new(file)).ok()
         };
         let mut found: Vec<_> = notes.flatten().filter_map(|note| read(&note.path())).collect();
@@ -85,4 +92,29 @@ pub(crate) fn section(runs: &[Unfinished]) -> Option<Section> {
             .command(format!("rm {}", shell_quote(&latest.path().to_string_lossy()))),
     ]);
     Some(section.block(offer))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_run_that_did_not_end_is_offered_however_closely_it_is_watched() {
+        let state = tempfile::tempdir().unwrap();
+        fs::create_dir(state.path().join("journals")).unwrap();
+        let start = |number: usize| {
+            let (journal, [place, question, finish, undo]) =
+                (state.path().join(format!("journals/{number}.jsonl")), Default::default());
+            fs::write(&journal, "").unwrap();
+            Unfinished { journal, place, question, finish, undo }.start().unwrap()
+        };
+        std::thread::scope(|scope| {
+            let runs = scope.spawn(|| (1..200).for_each(|number| start(number).end()));
+            while !runs.is_finished() {
+                assert!(Unfinished::all_in(state.path()).is_empty());
+            }
+        });
+        drop(start(0));
+        assert_eq!(Unfinished::all_in(state.path()).len(), 1);
+    }
 }

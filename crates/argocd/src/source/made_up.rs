@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::folder::object_of;
 use super::render::Request;
+use super::whole_app;
 use crate::Install;
 use crate::sync_options::Part;
 
@@ -26,11 +27,8 @@ pub struct MadeUp {
 
 /// What a live app's charts make up, by the user's own helm. Hooks are left out, since they are never compared.
 pub fn made_up(snapshot: Snapshot<'_>, install: &Install<'_>, app: &Application) -> Read<Vec<MadeUp>> {
-    let object = app.reference();
-    snapshot.conclude(&format!("what the charts of {object} make up"), || {
-        let whole = snapshot.whole(&kinds::APPLICATION, &object.namespace, &object.name)?;
-        let whole = whole.ok_or_else(|| Gap::unavailable("it has just been deleted"))?;
-        made_up_at(snapshot, install, app, &whole["spec"], &[])
+    snapshot.conclude(&format!("what the charts of {} make up", app.reference()), || {
+        made_up_at(snapshot, install, app, &whole_app(snapshot, app)?["spec"], &[])
     })
 }
 

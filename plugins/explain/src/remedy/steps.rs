@@ -36,7 +36,7 @@ pub(crate) fn add_steps(state: &AppState<'_>, remedies: &[&Remedy], plan: &mut P
                 Some(overlook(target, options.as_deref()).after_undo(Step::refresh(app.clone())))
             }
             Remedy::Terminate => {
-                let stake = format!("The running hooks of {name} are deleted, and its later waves are not applied.");
+                let stake = format!("Any running hooks of {name} are deleted, and its later waves are not applied.");
                 Some(Step::terminate_operation(app.clone()).risk(Risk::SkipCleanup, [stake]))
             }
             _ => None,

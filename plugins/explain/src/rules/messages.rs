@@ -14,6 +14,7 @@ use argocd::{Clusters, SETTINGS, admission};
 
 use super::source::REPO_UNREACHABLE;
 use super::wording::quote;
+use crate::cluster::allocations;
 use crate::finding::AppFinding;
 use crate::state::AppState;
 
@@ -229,6 +230,13 @@ fn as_stated(state: &AppState<'_>, stated: &'static Stated, detail: &str, resour
                 return Ok(Lead::Gone("The project names an account for this destination now.".to_owned()));
             }
             related.push(kinds::APP_PROJECT.object(&state.install.home, spec.project_name()));
+        }
+        Topic::Conflict if let Some(object) = resource.filter(|_| detail.contains("already allocated")) => {
+            let holder = state.destination().and_then(|there| allocations::holder(there, object, detail));
+            if let Some((holder, held)) = holder.if_readable()?.flatten() {
+                facts.push(format!("{holder} holds {held}."));
+                related.push(holder);
+            }
         }
         Topic::Scope => {
             let clusters = Clusters::of(state.snapshot, &state.install.home).if_readable()?.unwrap_or_default();

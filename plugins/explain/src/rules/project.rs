@@ -26,8 +26,8 @@ pub(super) fn missing(state: &AppState<'_>, project: &str) -> Read<AppFinding> {
             .grouped_by((&state.install.home, project)));
     }
     let summary = format!("There is no project {project} in the namespace {}.", state.install.home);
-    let fix =
-        Fix::new("Look for a misspelt or misplaced project.").command(commands::strays(&state.app.reference(), ""));
+    let fix = Fix::new("Look for a misspelt or misplaced project. If it was deleted, argo-backup can restore it.")
+        .command(commands::strays(&state.app.reference(), ""));
     Ok(Finding::new(PROJECT_MISSING, state.app.reference(), summary)
         .fix(fix)
         .grouped_by((&state.install.home, project)))

@@ -7,7 +7,8 @@ use argo_model::{KindView, ObjectRef, kinds, names};
 use argo_report::{Code, Finding, Fix, Part, Severity};
 use argo_rules::codes::OPERATION_OUTDATED;
 use argo_rules::{Findings, Rule, commands};
-use argo_snapshot::Read;
+use argo_snapshot::{Read, ReadExt};
+use argocd::source::is_as_syncing;
 use argocd::source::revision::short_revisions;
 use argocd::versions::Behaviour;
 
@@ -52,7 +53,11 @@ fn check(state: &AppState<'_>, found: &mut Findings<AppFinding>) -> Read<()> {
     let waiting = waiting(state, sync)?
         .map(|it| if is_routine && it.severity == Severity::Warning { it.severity(Severity::Info) } else { it });
     let awaited = waiting.as_ref().map(|finding| finding.object.clone());
-    let outdated = outdated(state, sync, awaited.clone());
+    let outdated = match outdated(state, sync, awaited.clone()) {
+        // In a repository that many apps share, most commits are for the others, and a new sync would fare no better.
+        Some(_) if is_as_syncing(state.snapshot, state.install, state.app).if_readable()? == Some(true) => None,
+        outdated => outdated,
+    };
     // That a fix in Git cannot arrive matters more than what the old sync waits for.
     let syncing = Part::Syncing(state.app.reference());
     let head = if outdated.is_some() { Some(syncing.clone()) } else { awaited.map(Part::Object) };

@@ -1,18 +1,20 @@
-//! Whether another repository holds what an app has deployed.
+//! Whether an app's files are the same in another repository, or at other commits.
 
 use std::collections::BTreeSet;
 
 use argo_model::application::Source;
 use argo_model::json::put;
-use argo_model::{Application, KindView, kinds};
+use argo_model::{Application, KindView};
 use argo_snapshot::{Fetch, Gap, Query, Read, ReadExt, Snapshot};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::inputs::whole_sources;
 use super::render::Request;
-use super::{is_in_git, locate};
+use super::{is_in_git, locate, whole_app};
 use crate::Install;
+use crate::history::revisions;
+use crate::json::is_alike;
 
 /// How the files of an app differ between the commits that it was last compared at, and those of other sources.
 #[derive(Serialize, Deserialize)]
@@ -40,8 +42,7 @@ pub fn divergence(
         return Ok(None);
     }
     snapshot.conclude(&format!("what {object} lacks or gains in its new repository"), || {
-        let whole = snapshot.whole(&kinds::APPLICATION, &object.namespace, &object.name)?;
-        let old_spec = &whole.ok_or_else(|| Gap::unavailable("it has just been deleted"))?["spec"];
+        let old_spec = &whole_app(snapshot, app)?["spec"];
         let (mut new_app, new_spec) = (app.clone(), with_urls(old_spec, moved));
         (new_app.spec.sources, new_app.spec.source_hydrator) = (moved.to_vec(), None);
         let files = |app, spec, revisions| snapshot.ask(Files(Request::new(snapshot, install, app, spec, revisions)?));
@@ -55,6 +56,22 @@ pub fn divergence(
             }
             None => Divergence::Commits,
         }))
+    })
+}
+
+/// Whether a new sync would have the same files and options as the app's running one, though at other commits.
+pub fn is_as_syncing(snapshot: Snapshot<'_>, install: &Install<'_>, app: &Application) -> Read<bool> {
+    snapshot.conclude(&format!("whether {} is as its sync has it", app.reference()), || {
+        let whole = whole_app(snapshot, app)?;
+        let (spec, running) = (&whole["spec"], &whole["status"]["operationState"]["syncResult"]);
+        if !is_alike(&json!(whole_sources(spec)), &json!(whole_sources(running)))
+            || spec.to_string().contains("_REVISION")
+        {
+            return Ok(false);
+        }
+        let files = |revisions: &[String]| snapshot.ask(Files(Request::new(snapshot, install, app, spec, revisions)?));
+        let (then, now) = (files(&revisions(running)), files(app.status.sync.all_revisions()));
+        Ok(then? == now?)
     })
 }
 
