@@ -10,7 +10,7 @@ mod upstream;
 
 use argo_testkit::{Lab, Plugin};
 
-const BACKUP: Plugin = Plugin::new(env!("CARGO_BIN_EXE_kubectl-argo_backup"));
+pub(crate) const BACKUP: Plugin = Plugin::new(env!("CARGO_BIN_EXE_kubectl-argo_backup"));
 /// In every secret value of the fixtures, and the same in base64 at the start of a value.
 const SECRET_MARKS: [&str; 2] = ["hunter", "aHVudGVy"];
 

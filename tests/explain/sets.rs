@@ -148,9 +148,12 @@ fn a_file_that_a_pattern_nearly_takes_is_named() {
         .put("other/config.yaml", "a: b")
         .push("main");
     let set = |patterns: &[&str]| {
-        let files = Vec::from_iter(patterns.iter().map(|path| json!({"path": path})));
+        let files = Vec::from_iter(
+            patterns.iter().map(|it| json!({"path": it.trim_start_matches('!'), "exclude": it.starts_with('!')})),
+        );
         let template = repo.app("near-{{path.basename}}", "{{path}}", json!({"spec": {"syncPolicy": null}}));
-        let spec = json!({"generators": [{"git": {"repoURL": repo.url(), "revision": "main", "files": files}}],
+        let key = if patterns[0].ends_with('*') { "directories" } else { "files" };
+        let spec = json!({"generators": [{"git": {"repoURL": repo.url(), "revision": "main", key: files}}],
             "template": {"metadata": {"name": template["metadata"]["name"]}, "spec": template["spec"]}});
         let set = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet",
             "metadata": {"name": "near-tenants", "namespace": "argocd"}, "spec": spec});
@@ -158,4 +161,5 @@ fn a_file_that_a_pattern_nearly_takes_is_named() {
     };
     crate::codes::assert_block("explain", "generator-near-miss", &set(&["tenants/*/config.json"]));
     set(&["tenants/*/config.json", "tenants/beta/config.yaml"]).assert_never_says("generator-near-miss");
+    set(&["tenants/*", "!tenants/b*"]).assert_says("The pattern tenants/b* excludes tenants/beta.");
 }

@@ -196,3 +196,19 @@ fn as_still_impersonates_anywhere_but_straight_after_move() {
     STRAYS.offline("web --move --as Not_A_Name").run().assert_exit(2).assert_says("only lower-case letters");
     STRAYS.offline("--all --move --as web").run().assert_exit(2);
 }
+
+#[cfg(feature = "backup")]
+#[test]
+fn an_older_backup_does_not_bring_the_former_name_back_to_fight_the_new() {
+    let lab = Lab::own();
+    chart_app(&lab, "former");
+    let file = lab.dir().join("backup").display().to_string();
+    crate::backup::BACKUP.on(&lab, ["create", &file]).run().assert_exit(0);
+    STRAYS.on(&lab, "former --move --as latter --yes").run().assert_exit(0);
+
+    let restore = crate::backup::BACKUP.on(&lab, ["restore", &file, "former", "--yes"]);
+    restore.run().assert_exit(1).assert_says("latter shares its resources with Application argocd/former");
+    assert!(!app_exists(&lab, "argocd", "former"));
+    STRAYS.on(&lab, "latter --remove --allow orphan --yes").run().assert_exit(0);
+    restore.run().assert_exit(0);
+}

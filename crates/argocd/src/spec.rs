@@ -8,8 +8,20 @@ use serde_json::{Map, Value, json};
 const OPAQUE: [&str; 4] = ["elements", "input", "values", "valuesObject"];
 /// In these, `false` and `""` are not the same as unset.
 const VERBATIM: [&str; 5] = ["annotations", "enabled", "labels", "matchLabels", "string"];
-/// The controller drops these when they are empty. Any other empty map may be a switch, as `automated: {}` is.
-const MERE_HOLDERS: [&str; 7] = ["annotations", "directory", "helm", "jsonnet", "kustomize", "labels", "syncPolicy"];
+/// The controllers drop or add these when they are empty. Any other empty map may be a switch, as `automated: {}` is.
+const MERE_HOLDERS: [&str; 11] = [
+    "annotations",
+    "destination",
+    "directory",
+    "helm",
+    "jsonnet",
+    "kustomize",
+    "labels",
+    "metadata",
+    "spec",
+    "syncPolicy",
+    "template",
+];
 
 /// One field on which two specs disagree.
 pub struct SpecDifference {
@@ -28,7 +40,7 @@ impl SpecDifference {
 
 /// Every difference but those that the controller makes when it writes a spec back.
 pub fn spec_differences(one: &Value, other: &Value) -> Vec<SpecDifference> {
-    let [one, other] = [one, other].map(|spec| json!({"spec": meaning("spec", spec)}));
+    let [one, other] = [one, other].map(|spec| json!({"spec": meaning("", spec)}));
     let leaves = differing(&one, &other).into_iter();
     leaves.map(|leaf| SpecDifference { path: leaf.path, sides: [leaf.wanted.cloned(), leaf.live.cloned()] }).collect()
 }
@@ -65,6 +77,14 @@ mod tests {
         let written =
             json!({"info": [], "source": {"path": "", "helm": {}}, "syncPolicy": {"automated": {"prune": false}}});
         assert_eq!(paths(&written, &json!({"source": {}, "syncPolicy": {"automated": {}}})), [""; 0]);
+    }
+
+    #[test]
+    fn nor_is_the_blank_template_that_the_set_controller_gives_a_generator() {
+        let blank = json!({"metadata": {}, "spec": {"destination": {}, "project": ""}});
+        let [written, stored] =
+            [json!({}), json!({"template": blank})].map(|list| json!({"generators": [{"list": list}]}));
+        assert_eq!(paths(&written, &stored), [""; 0]);
     }
 
     #[test]

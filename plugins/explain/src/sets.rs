@@ -1,9 +1,10 @@
 //! Runs the rules on ApplicationSets, and lists what a named one generates.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use argo_model::text::count;
+use argo_model::text::{count, list};
 use argo_report::{Block, Diagnosis, Section};
+use argo_rules::grouped;
 use argo_rules::sets::{Depth, SetState};
 use argo_snapshot::Snapshot;
 use serde_json::json;
@@ -54,6 +55,10 @@ fn list_apps(state: &SetState<'_>, subjects: &Subjects<'_>, diagnosis: &mut Diag
     section
         .blocks
         .extend((apps.len() > MOST_ROWS).then(|| Block::Paragraph(format!("-o json lists all {}.", apps.len()))));
+    for (pattern, paths) in grouped(generation.excluded.iter().map(|it| (&it.pattern, &it.path))) {
+        let paths = list(BTreeSet::from_iter(paths), MOST_ROWS);
+        section.blocks.push(Block::Paragraph(format!("The pattern {pattern} excludes {paths}.")));
+    }
     diagnosis.sections.push(section);
     let rest = if subjects.apps.is_empty() { "" } else { &diagnosis.all_clear };
     diagnosis.all_clear =

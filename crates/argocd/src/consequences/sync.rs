@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use argo_model::application::{Automated, SyncStatus};
 use argo_model::json::{entries, items, meta_of, put, text};
-use argo_model::tracking::{INSTALLATION_ID, Mark};
+use argo_model::tracking::{INSTALLATION_ID, Mark, application_of};
 use argo_model::{Application, Meta, ObjectRef, kinds, names};
 use argo_snapshot::{Read, ReadExt};
 use serde_json::{Value, json};
@@ -237,6 +237,9 @@ impl Sync<'_, '_> {
                 let why = self.world.regeneration(self.app, self.operation, manifest)?;
                 work.side_effects.extend(why.map(|why| (manifest.place.clone(), Outcome::Regenerated, why)));
             }
+            let rival = live.as_ref().map(|live| self.rival_for(live)).transpose()?.flatten();
+            let fight = rival.map(|rival| (rival, Outcome::Shared, "each sync takes them from the other"));
+            work.side_effects.extend(fight.filter(|fight| !work.side_effects.contains(fight)));
             self.applied(manifest, live, &hazards, &mut work)?;
         }
         Ok(work)
@@ -421,6 +424,22 @@ impl Sync<'_, '_> {
                     Ok(meta) => meta.has_option(names::SYNC_OPTIONS, FORCE),
                     Err(_) => self.world.deployed_hazards(self.app)?.forced.contains(kind),
                 })
+    }
+
+    /// The live app that deploys a resource of one that the plan creates, as after a rename since a backup was made.
+    fn rival_for(&self, live: &Live) -> Read<Option<Place>> {
+        let (app, object) = (&self.app.view, &live.place.object);
+        let install = self.world.installs.for_app(app);
+        let owner = live.meta.as_ref().ok().and_then(|meta| install.tracking.owner(object, meta));
+        let rival = owner.map(|owner| Place::here(application_of(owner, &install.home)));
+        let Some(rival) = rival.filter(|rival| app.metadata.uid.is_empty() && *rival != self.app.place) else {
+            return Ok(None);
+        };
+        let deploys = |other: &Application| {
+            !other.metadata.uid.is_empty()
+                && other.status.resources.iter().any(|it| !it.requires_pruning && it.reference() == *object)
+        };
+        Ok(self.world.application(&rival).if_readable()?.flatten().filter(deploys).map(|_| rival))
     }
 
     fn is_copy(&self, live: &Live) -> bool {

@@ -33,6 +33,7 @@ pub(super) struct Generators<'g, 'a> {
     pub(super) changed_clusters: &'g ChangedClusters,
     pub(super) empty: RefCell<Vec<Empty>>,
     pub(super) missed: RefCell<Vec<Missed>>,
+    pub(super) excluded: RefCell<Vec<Missed>>,
 }
 
 /// A generator's kind, such as `git`, and its settings.

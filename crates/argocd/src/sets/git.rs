@@ -32,7 +32,8 @@ impl Generators<'_, '_> {
             items(&settings[key]).map(|it| (text(&it["path"]).to_owned(), excludes && it["exclude"] == true));
         let query = Matches { at: locate(self.snapshot, repo, revision)?, matching, patterns: patterns.collect() };
         let sought = list(query.patterns.iter().filter(|(_, excludes)| !excludes).map(|(pattern, _)| pattern), 3);
-        let Private(Found { paths, near, missed }) = self.snapshot.ask(query)?;
+        let Private(Found { paths, near, missed, excluded }) = self.snapshot.ask(query)?;
+        self.excluded.borrow_mut().extend(excluded.iter().cloned());
         if paths.is_empty() {
             self.note_empty(format!("The git generator, looking for the {key} {sought},"), near.clone());
         } else {
@@ -131,12 +132,12 @@ struct Matches {
 }
 
 impl Matches {
-    fn has_pattern_for(&self, path: &str, excludes: bool) -> bool {
-        self.patterns.iter().any(|it| it.1 == excludes && self.matching.matches(&it.0, path))
+    fn pattern_for(&self, path: &str, excludes: bool) -> Option<&(String, bool)> {
+        self.patterns.iter().find(|it| it.1 == excludes && self.matching.matches(&it.0, path))
     }
 
     fn takes(&self, path: &str) -> bool {
-        self.has_pattern_for(path, false) && !self.has_pattern_for(path, true)
+        self.pattern_for(path, false).is_some() && self.pattern_for(path, true).is_none()
     }
 }
 
@@ -145,6 +146,7 @@ struct Found {
     paths: Vec<(String, Option<Value>)>,
     near: Option<String>,
     missed: Vec<Missed>,
+    excluded: Vec<Missed>,
 }
 
 impl Query for Matches {
@@ -178,11 +180,16 @@ impl Query for Matches {
                 .filter(|(.., entry)| (**entry == Entry::Folder) == (self.matching == Matching::Folders));
             all.map(|(path, ..)| path)
         };
-        let excluded = candidates()
-            .find(|path| self.has_pattern_for(path, false))
-            .map(|path| format!("{path} matches, but an exclusion wins wherever it stands."));
+        let excluded: Vec<_> = candidates()
+            .filter_map(|path| {
+                let (pattern, _) = self.pattern_for(path, false).and(self.pattern_for(path, true))?;
+                Some(Missed { pattern: pattern.clone(), path: path.to_owned() })
+            })
+            .collect();
+        let overruled =
+            excluded.first().map(|it| format!("{} matches, but an exclusion wins wherever it stands.", it.path));
         let mut included = self.patterns.iter().filter(|(_, excludes)| !excludes && found.is_empty());
-        let near = excluded.or_else(|| included.find_map(|(pattern, _)| near::paths(pattern, candidates())));
+        let near = overruled.or_else(|| included.find_map(|(pattern, _)| near::paths(pattern, candidates())));
         let mut missed = Vec::new();
         for (pattern, _) in self.patterns.iter().filter(|(_, excludes)| !excludes && self.matching != Matching::Folders)
         {
@@ -198,7 +205,7 @@ impl Query for Matches {
                 candidates().filter(is_missed).map(|path| Missed { pattern: pattern.clone(), path: path.to_owned() }),
             );
         }
-        Ok(Private(Found { paths: found, near, missed }))
+        Ok(Private(Found { paths: found, near, missed, excluded }))
     }
 }
 

@@ -82,6 +82,7 @@ fn evaluate(
         changed_clusters,
         empty: RefCell::default(),
         missed: RefCell::default(),
+        excluded: RefCell::default(),
     };
     // Each is asked before any gap is returned, so that one round fetches for all.
     let all: Vec<_> = items(&spec["generators"]).map(|generator| (generator, generators.rows(generator, 0))).collect();
@@ -121,6 +122,7 @@ fn evaluate(
         }
     }
     generation.empty = generators.empty.take();
+    generation.excluded = generators.excluded.take();
     generation.missed = generators.missed.take();
     // Another of its patterns may take the file.
     generation.missed.retain(|missed| generation.apps.iter().all(|it| !it.input.contains(&missed.path)));

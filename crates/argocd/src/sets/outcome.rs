@@ -18,6 +18,8 @@ pub struct Generation {
     pub empty: Vec<Empty>,
     /// The files that a Git generator nearly takes, though it does take others.
     pub missed: Vec<Missed>,
+    /// The files and folders that a Git generator would take, but for an exclusion.
+    pub excluded: Vec<Missed>,
     /// The first placeholder that is left in each field which Argo CD itself reads.
     pub placeholders: Vec<Placeholder>,
     /// The template of the apps' names.
@@ -54,12 +56,12 @@ pub struct Empty {
     pub near: Option<String>,
 }
 
-/// A file whose name is nearly that of a pattern, in a folder that lacks the right one.
+/// A path that a Git generator does not take.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Missed {
-    /// The generator's pattern.
+    /// The pattern that nearly matches it, or that excludes it.
     pub pattern: String,
-    /// The file.
+    /// The file or the folder.
     pub path: String,
 }
 

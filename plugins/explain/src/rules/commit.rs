@@ -76,7 +76,7 @@ fn judge(state: &AppState<'_>, asked: &str, source: &Source, verdict: &Verdict) 
         Gate::NotTracked { holders, is_pinned } => {
             let holders = if holders.is_empty() { "No branch or tag has it.".to_owned() } else { format!("It is in {}.", list(holders, 6)) };
             if *is_pinned {
-                let fix = Fix::new("Release it and raise targetRevision. This shows what a move would do.");
+                let fix = Fix::new("Raise targetRevision to a release that has it. This shows what a move to the commit would do.");
                 let flags = format!("--from {} --to {} --dry-run", shell_quote(target), verdict.commit);
                 finding(REVISION_PINNED, format!("The app is pinned to {}, which does not contain {commit}.", short(target)))
                     .evidence(holders)

@@ -133,11 +133,10 @@ fn finding(Overlap { apps, resources }: &Overlap<'_>) -> Option<Finding> {
     Some(
         Finding::new(DUPLICATE_CLAIM, blamed.reference(), summary)
             .facts((resources.len() > 1).then(|| format!("They share {}.", list(resources, 5))))
-            .facts(
-                (!losers.is_empty()).then(|| {
-                    format!("{} has lost the tracking mark, and has a SharedResourceWarning.", names_of(&losers))
-                }),
-            )
+            .facts((!losers.is_empty()).then(|| {
+                let has = if losers.len() == 1 { "has" } else { "have" };
+                format!("{} {has} lost the tracking mark, and {has} a SharedResourceWarning.", names_of(&losers))
+            }))
             .facts(danger)
             .related(references(apps))
             .related(resources.iter().cloned())
