@@ -73,11 +73,11 @@ fn a_password_that_a_chart_makes_up_is_not_synced_away() {
     let repo = lab.repo(name);
     let secret = |name, value| {
         format!(
-            "apiVersion: v1\nkind: Secret\nmetadata: {{name: {name}}}\ndata:\n  password: {{{{ {value} | b64enc }}}}\n"
+            "apiVersion: v1\nkind: Secret\nmetadata: {{name: {name}}}\nstringData:\n  password: {{{{ {value} }}}}\n"
         )
     };
     repo.put("app/Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0\n");
-    repo.put("app/templates/login.yaml", secret("login", "randAlphaNum 9"));
+    repo.put("app/templates/login.yaml", secret("login", "randAlpha 9"));
     repo.put("app/templates/token.yaml", secret("token", "`first`")).push("main");
     lab.apply(repo.app(name, "app", json!({})));
     lab.await_app(name, "be synced once", |app| app["status"]["history"].is_array());
@@ -97,10 +97,22 @@ fn a_password_that_a_chart_makes_up_is_not_synced_away() {
         .assert_says("RespectIgnoreDifferences=true");
     assert_eq!([password("login"), password("token")], before);
 
-    let rule = json!({"kind": "Secret", "name": "login", "jsonPointers": ["/data/password"]});
-    let policy = json!({"syncOptions": ["RespectIgnoreDifferences=true"]});
-    lab.patch_app(name, json!({"spec": {"ignoreDifferences": [rule], "syncPolicy": policy}}));
-    settle(lab, name, "Succeeded", "OutOfSync");
+    let ignore = |pointers: &[&str]| {
+        let rule = json!({"kind": "Secret", "name": "login", "jsonPointers": pointers});
+        let policy = json!({"syncOptions": ["RespectIgnoreDifferences=true"]});
+        lab.patch_app(name, json!({"spec": {"ignoreDifferences": [rule], "syncPolicy": policy}}));
+        settle(lab, name, "Succeeded", "OutOfSync");
+    };
+    for too_few in ["/metadata/labels", "/data"] {
+        ignore(&[too_few]);
+        EXPLAIN.on(lab, [name, "--fix", "--yes"]).run().assert_exit(1).assert_says("login loses its values");
+    }
+    ignore(&["/data", "/stringData"]);
     fix(lab, name, "");
     assert_eq!([password("login") == before[0], password("token") == before[1]], [true, false]);
+
+    repo.put("app/templates/token.yaml", secret("token", "`third`")).push("main");
+    ignore(&["/data"]);
+    fix(lab, name, "--allow delete");
+    assert_ne!(password("login"), before[0]);
 }

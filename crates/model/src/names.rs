@@ -78,7 +78,7 @@ pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
 /// The default name of that cluster.
 pub const IN_CLUSTER_NAME: &str = "in-cluster";
 
-/// The files that make a folder a kustomization, in the order in which Kustomize tries them.
+/// The files that make a folder a kustomization.
 pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// Makes a directory source pass over the file that holds it.
 pub const SKIP_FILE_MARK: &str = "+argocd:skip-file-rendering";

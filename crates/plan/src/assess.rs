@@ -13,8 +13,8 @@ use serde_json::Value;
 use crate::prepare::copy_of;
 use crate::{Action, Plan, Risk, Step, change};
 
-const KEEP_VALUES: &str = "To keep a Secret's values, first give its app an ignoreDifferences rule for its /data, and the \
-    sync option RespectIgnoreDifferences=true. Or have the chart use an existing Secret.";
+const KEEP_VALUES: &str = "To keep a Secret's values, first give its app an ignoreDifferences rule for its /data and /stringData, \
+    and the sync option RespectIgnoreDifferences=true. Or have the chart use an existing Secret.";
 
 /// A plan whose risks have been worked out. Only such a plan can be agreed to, or applied.
 pub struct Assessed(Plan);

@@ -9,7 +9,7 @@ use argo_snapshot::Read;
 use serde_json::Value;
 
 use super::Outcome;
-use super::sync::Operation;
+use super::operation::Operation;
 use super::world::{Place, Trail, World, view_of};
 use crate::WatchState;
 use crate::json::is_alike;

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::application::App;
 use super::effect::UNCHECKED;
-use super::sync::Operation;
+use super::operation::Operation;
 use super::world::{Place, Trail, World, view_of};
 use super::{Effect, Outcome, data_first};
 use crate::json::is_alike;

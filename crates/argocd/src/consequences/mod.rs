@@ -9,10 +9,12 @@
 mod application;
 mod assumed;
 mod collateral;
+mod comparing;
 mod deletion;
 mod effect;
 mod ending;
 mod merge;
+mod operation;
 mod passwords;
 mod rendering;
 mod set;

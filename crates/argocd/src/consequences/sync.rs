@@ -2,23 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use argo_model::application::{Automated, SyncStatus};
-use argo_model::json::{entries, items, meta_of, put, text};
-use argo_model::tracking::{INSTALLATION_ID, Mark, application_of};
-use argo_model::{Application, Meta, ObjectRef, kinds, names};
+use argo_model::json::meta_of;
+use argo_model::tracking::{Mark, application_of};
+use argo_model::{Application, Meta, kinds, names};
 use argo_snapshot::{Read, ReadExt};
 use serde_json::{Value, json};
 
 use super::Outcome;
 use super::application::App;
+use super::comparing::last_applied;
 use super::effect::REFUSED;
+use super::operation::Operation;
 use super::rendering::{Body, Manifest, Rendering};
 use super::world::{Found, Live, Place, Trail, World};
-use crate::history::{Rollback, revisions};
+use crate::history::Rollback;
 use crate::instance_of;
-use crate::json::{applied, as_stored, contains, is_alike, keeping};
+use crate::json::{applied, keeping};
 use crate::source::ingredients::Hazards;
-use crate::sync_options::{FORCE, Part, Pruning, REPLACE, RESPECT_IGNORES, SERVER_SIDE_APPLY};
+use crate::sync_options::{FORCE, Part, Pruning, REPLACE, RESPECT_IGNORES};
 use crate::versions::{Behaviour, Release};
 
 /// A hook of these kinds holds nothing that Git does not, and is meant to be made again by every sync.
@@ -33,59 +34,6 @@ const DISPOSABLE: [&str; 9] = [
     "ClusterRole",
     "ClusterRoleBinding",
 ];
-
-/// How a sync is asked for.
-#[derive(Default)]
-pub(super) struct Operation {
-    /// Whether it runs even if nothing seems to differ.
-    pub(super) is_certain: bool,
-    pub(super) is_automatic: bool,
-    pub(super) prunes: bool,
-    pub(super) allows_empty: bool,
-    pub(super) forces: bool,
-    pub(super) skips_hooks: bool,
-    pub(super) options: Vec<String>,
-    /// Empty for those of the spec.
-    pub(super) revisions: Vec<String>,
-    /// Empty for every resource.
-    pub(super) only: Vec<ObjectRef>,
-}
-
-impl Operation {
-    pub(super) fn automatic(app: &Application, automated: &Automated) -> Self {
-        let (prunes, allows_empty, options) =
-            (automated.prune, automated.allow_empty, app.spec.sync_options().to_vec());
-        Self { is_automatic: true, prunes, allows_empty, options, ..Self::default() }
-    }
-
-    /// From an Application's `operation.sync`.
-    pub(super) fn asked(sync: &Value) -> Self {
-        let named = |it: &Value| {
-            let api_version = kinds::api_version(text(&it["group"]), "v1");
-            ObjectRef::new(&api_version, text(&it["kind"]), text(&it["namespace"]), text(&it["name"]))
-        };
-        let only: Vec<_> = items(&sync["resources"]).map(named).collect();
-        Self {
-            is_certain: true,
-            prunes: sync["prune"] == true,
-            allows_empty: true,
-            forces: entries(&sync["syncStrategy"]).any(|(_, strategy)| strategy["force"] == true),
-            skips_hooks: sync["syncStrategy"]["apply"].is_object() || !only.is_empty(),
-            options: items(&sync["syncOptions"]).map(|option| text(option).to_owned()).collect(),
-            revisions: revisions(sync),
-            only,
-            is_automatic: false,
-        }
-    }
-
-    fn takes(&self, place: &Place) -> bool {
-        self.only.is_empty() || self.only.contains(&place.object)
-    }
-
-    pub(super) fn has(&self, option: &str) -> bool {
-        self.options.iter().any(|set| set == option)
-    }
-}
 
 /// What a sync will do, if it runs.
 #[derive(Default)]
@@ -105,10 +53,10 @@ struct Work<'m> {
 }
 
 /// One sync of one Application.
-struct Sync<'s, 'a> {
-    world: &'s World<'a>,
-    app: &'s App,
-    operation: &'s Operation,
+pub(super) struct Sync<'s, 'a> {
+    pub(super) world: &'s World<'a>,
+    pub(super) app: &'s App,
+    pub(super) operation: &'s Operation,
 }
 
 impl World<'_> {
@@ -125,7 +73,7 @@ impl World<'_> {
         let (inventory, work) = (inventory?, work?);
         let rollback = Rollback::of(&app.json).filter(|it| operation.only.is_empty() && it.to != operation.revisions);
         let matters = [work.deletions.len(), work.doubtful.len(), work.writes.len(), work.side_effects.len()] != [0; 4];
-        let runs = !matters || sync.is_triggered(&rendering, &work)?;
+        let runs = !matters || sync.is_triggered(&rendering, work.has_leftovers)?;
 
         self.put_off.remove(&app.place);
         let below = trail.through(&app.place.object);
@@ -334,73 +282,6 @@ impl Sync<'_, '_> {
         })
     }
 
-    /// Whether the API server may refuse a manifest as an update.
-    fn may_be_refused(&self, manifest: &Manifest) -> Read<bool> {
-        let Body::Read(wanted) = &manifest.body else { return Ok(matches!(manifest.body, Body::Unread)) };
-        let Some(live) = self.world.whole(&manifest.place).if_readable()?.flatten() else { return Ok(true) };
-        let holds_keys = [kinds::CONFIG_MAP, kinds::SECRET].iter().any(|kind| manifest.place.object.is(kind));
-        if holds_keys && live["immutable"] != true {
-            return Ok(!contains(&live["type"], &wanted["type"]));
-        }
-        let content = |object: &Value| applied(object, &json!({"metadata": 0, "apiVersion": 0}), &json!({}));
-        let drops_fields = last_applied(&live).is_some_and(|last| !is_alike(&content(&last), &content(wanted)));
-        Ok(drops_fields || !contains(&live, &content(wanted)))
-    }
-
-    /// Whether auto-sync will find a reason to run.
-    fn is_triggered(&self, rendering: &Rendering, work: &Work<'_>) -> Read<bool> {
-        let Some(manifests) = rendering.manifests.as_ref().filter(|_| !self.operation.is_certain) else {
-            return Ok(true);
-        };
-        // Without pruning, leftovers start a sync only beside a resource that has no status.
-        let is_without_status = |it: &Manifest| it.part == Part::Skipped;
-        let has_copy = self.app.view.status.resources.iter().any(|it| it.status.is_none() && !it.requires_pruning);
-        if work.has_leftovers && (self.operation.prunes || has_copy || manifests.iter().any(is_without_status)) {
-            return Ok(true);
-        }
-        let verdicts: Vec<_> =
-            manifests.iter().filter(|it| it.part == Part::Resource).map(|it| self.differs(it)).collect();
-        Ok(verdicts.into_iter().collect::<Read<Vec<_>>>()?.contains(&true))
-    }
-
-    /// Whether a resource may be OutOfSync.
-    fn differs(&self, manifest: &Manifest) -> Read<bool> {
-        let Body::Read(wanted) = &manifest.body else { return Ok(matches!(manifest.body, Body::Unread)) };
-        let Some(live) = self.world.content(&manifest.place).if_readable()?.flatten() else { return Ok(true) };
-        let meta = self.world.whole(&manifest.place).if_readable()?.flatten().as_ref().map(meta_of).unwrap_or_default();
-        let (app, object) = (&self.app.view, &manifest.place.object);
-        let install = self.world.installs.for_app(app);
-        let is_marked = object.is(&kinds::CRD)
-            || install.tracking.mark(object, &meta).is_some_and(|it| it.instance() == app.instance_name(&install.home));
-        let shared = install.shared_ignores(self.world.snapshot).if_readable()?.unwrap_or_default();
-        let rules = app.spec.ignore_differences.iter().chain(shared).filter(|rule| rule.selects(object));
-        // A `select` in jq is not evaluated, so such a rule may leave the field to be compared.
-        let rules: Vec<_> =
-            rules.filter(|rule| !rule.jq_path_expressions.iter().any(|it| it.contains("select"))).collect();
-        let compared = |json: &Value| {
-            let mut json =
-                keeping(&live, &as_stored(json), "", &|pointer| rules.iter().any(|rule| rule.covers(pointer)));
-            put(&mut json, &["metadata", "namespace"], Value::Null);
-            put(&mut json, &["metadata", "labels", &install.tracking.label_key], Value::Null);
-            for key in [names::TRACKING_ID, INSTALLATION_ID] {
-                put(&mut json, &["metadata", "annotations", key], Value::Null);
-            }
-            json
-        };
-        // Under server-side apply no annotation tells which fields Git has dropped.
-        let is_server_side =
-            json!([self.operation.options, wanted["metadata"]]).to_string().contains(SERVER_SIDE_APPLY);
-        let drops_fields =
-            last_applied(&live).map_or(is_server_side, |last| !is_alike(&compared(&last), &compared(wanted)));
-        let was_out_of_sync = self.app.is_status_fresh
-            && app
-                .status
-                .resources
-                .iter()
-                .any(|it| it.status == Some(SyncStatus::OutOfSync) && it.reference() == *object);
-        Ok(!is_marked || drops_fields || was_out_of_sync || !contains(&live, &compared(wanted)))
-    }
-
     fn pruning(&self, live: &Live) -> Pruning {
         let unread = Meta::default();
         let pruning = Pruning::of(live.meta.as_ref().unwrap_or(&unread), &self.operation.options, self.release());
@@ -470,8 +351,4 @@ fn is_disposable(live: &Live) -> bool {
 fn is_acted_on(place: &Place, manifest: &Value) -> bool {
     place.argo_cd_kind().is_some()
         || place.is(&kinds::SECRET) && manifest["metadata"]["labels"][names::SECRET_TYPE].is_string()
-}
-
-fn last_applied(live: &Value) -> Option<Value> {
-    serde_json::from_str(live["metadata"]["annotations"][names::LAST_APPLIED].as_str()?).ok()
 }
