@@ -101,6 +101,26 @@ fn a_root_with_a_misspelt_kind_is_not_passed_over() {
 }
 
 #[test]
+fn the_controller_in_the_checkout_says_which_namespaces_are_watched() {
+    let repo = shop();
+    let controller = |watched| {
+        let name = "argocd-application-controller";
+        let labels = json!({"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": "argocd"});
+        let container =
+            json!({"name": name, "image": "argocd:v3.4.3", "args": [name, "--application-namespaces", watched]});
+        json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": name, "labels": labels},
+            "spec": {"template": {"spec": {"containers": [container]}}}})
+    };
+    repo.put("apps/argocd.yaml", app_with("argocd", "install", json!({"destination": {"namespace": "argocd"}})));
+    repo.put("apps/shop.yaml", with(app("shop", "shop"), json!({"metadata": {"namespace": "orchard"}})));
+    finds(
+        &repo.put("install/controller.yaml", controller("team-*")).check(),
+        &["namespace-not-watched Application/shop"],
+    );
+    repo.put("install/controller.yaml", controller("orch*")).check().run().assert_never_says("namespace-not-watched");
+}
+
+#[test]
 fn a_sync_option_is_misspelt() {
     let repo = shop();
     let options = |options| app_with("shop", "shop", json!({"syncPolicy": {"syncOptions": options}}));

@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use argo_git::Commit;
 use argo_model::{Redacted, redact};
-use sha2::Digest;
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::process::Process;

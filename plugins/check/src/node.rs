@@ -211,7 +211,7 @@ pub(crate) fn is_setting(document: &Document) -> bool {
         "AppProject" => is_of(document, &kinds::APP_PROJECT),
         "ConfigMap" => [argocd::SETTINGS, argocd::PARAMETERS].contains(&&*document.name),
         "Secret" => has(names::SECRET_TYPE),
-        "Deployment" | "StatefulSet" => has(r#"names::PART_OF:"argocd""#) && has(r#""containers""#),
+        "Deployment" | "StatefulSet" => has(&format!(r#""{}":"argocd""#, names::PART_OF)) && has(r#""containers""#),
         _ => false,
     }
 }
